@@ -1,0 +1,106 @@
+// Package pgtest gives each test an empty database on a real Postgres.
+//
+//	func TestMain(m *testing.M) { pgtest.Main(m) }
+//
+// The server is a throw-away cluster, one for each test binary, unless
+// WARDROOM_TEST_DATABASE_URL names one whose user may create databases.
+package pgtest
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/wardroom-mcp/wardroom/eventstore/localpg"
+)
+
+const timeout = 2 * time.Minute
+
+var (
+	inMain    bool
+	serverURL = sync.OnceValues(start)
+	stop      = func() error { return nil }
+)
+
+// Main runs the tests, removes the cluster if one was started, and exits.
+func Main(m *testing.M) {
+	inMain = true
+	code := m.Run()
+	if err := stop(); err != nil {
+		fmt.Fprintln(os.Stderr, "pgtest:", err)
+		code = 1
+	}
+	os.Exit(code)
+}
+
+// URL creates an empty database that is dropped when the test ends. Parallel
+// tests may call it.
+func URL(t testing.TB) string {
+	t.Helper()
+	if !inMain {
+		t.Fatal("pgtest: call pgtest.Main from TestMain, or the cluster is never removed")
+	}
+	server, err := serverURL()
+	if err != nil {
+		t.Fatalf("pgtest: %v", err)
+	}
+	u, err := url.Parse(server)
+	if err != nil || !strings.HasPrefix(u.Scheme, "postgres") {
+		t.Fatal("pgtest: WARDROOM_TEST_DATABASE_URL is not a postgres:// URL")
+	}
+
+	name := "test_" + strings.ToLower(rand.Text())
+	if err := execute(server, "CREATE DATABASE "+name+" TEMPLATE template0"); err != nil {
+		t.Fatalf("pgtest: create a database: %v", err)
+	}
+	t.Cleanup(func() {
+		if err := execute(server, "DROP DATABASE "+name+" WITH (FORCE)"); err != nil {
+			t.Errorf("pgtest: drop %s: %v", name, err)
+		}
+	})
+	u.Path = "/" + name
+	return u.String()
+}
+
+func start() (string, error) {
+	if given := os.Getenv("WARDROOM_TEST_DATABASE_URL"); given != "" {
+		return given, nil
+	}
+	dir, err := os.MkdirTemp("", "pgtest-")
+	if err != nil {
+		return "", err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	defer cancel()
+	server, err := localpg.Start(ctx, dir, localpg.Options{
+		Settings: map[string]string{"fsync": "off", "full_page_writes": "off", "max_connections": "400"},
+		Logger:   slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
+	})
+	if err != nil {
+		return "", errors.Join(err, os.RemoveAll(dir))
+	}
+	stop = func() error { return errors.Join(server.Stop(), os.RemoveAll(dir)) }
+	return server.URL(), nil
+}
+
+func execute(server, sql string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	defer cancel()
+	conn, err := pgx.Connect(ctx, server)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	_, err = conn.Exec(ctx, sql)
+	return err
+}
