@@ -1,0 +1,122 @@
+package postgres
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/eventstore"
+)
+
+const tailBytes = 16 << 20
+
+// tail is what a node knows of the end of the log: how far it reaches, and the
+// newest rows that this node wrote. Subscribers wait here, not on the database.
+type tail struct {
+	limit int
+
+	mu sync.RWMutex
+	// rows rise by position, with gaps where other nodes wrote.
+	rows  []row
+	size  int
+	state tailState
+}
+
+type tailState struct {
+	// head is the highest position known to be committed.
+	head es.Position
+	// lost says that the database cannot be reached, so head may be stale.
+	lost bool
+	// rewinds counts the times that the log turned out shorter than it was.
+	rewinds int
+	// changed is closed when this state is out of date.
+	changed chan struct{}
+}
+
+func newTail(limit int) *tail {
+	return &tail{limit: limit, state: tailState{changed: make(chan struct{})}}
+}
+
+func (t *tail) current() tailState {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	return t.state
+}
+
+func (t *tail) head() es.Position { return t.current().head }
+
+// after returns the batch that follows a position, or nil if it is not here.
+func (t *tail) after(position es.Position) []es.Record {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	start, _ := slices.BinarySearchFunc(t.rows, position+1, func(r row, p es.Position) int { return cmp.Compare(r.Position, p) })
+	rows := t.rows[start:min(start+eventstore.MaxBatch, len(t.rows))]
+	n := 0
+	for size := 0; n < len(rows) && size < batchBytes && rows[n].Position == position+es.Position(n+1); n++ {
+		size += rows[n].size
+	}
+	return recordsOf(rows[:n])
+}
+
+// add takes rows that the writer has just committed.
+func (t *tail) add(rows []row) {
+	t.update(func(s *tailState) {
+		s.head = max(s.head, rows[len(rows)-1].Position)
+		t.rows = append(t.rows, rows...)
+		for i := range rows {
+			t.size += rows[i].size
+		}
+		for t.size > t.limit {
+			t.size -= t.rows[0].size
+			t.rows[0] = row{} // Or the array would keep its data alive.
+			t.rows = t.rows[1:]
+		}
+	})
+}
+
+// advance takes a position that was seen in the table.
+func (t *tail) advance(seen es.Position) {
+	if seen > t.head() {
+		t.update(func(s *tailState) { s.head = max(s.head, seen) })
+	}
+}
+
+func (t *tail) lose() {
+	t.update(func(s *tailState) { s.lost = true })
+}
+
+func (t *tail) regain(head es.Position) {
+	t.update(func(s *tailState) { s.head, s.lost = max(s.head, head), false })
+}
+
+// rewind forgets everything, since positions after head will be used again.
+func (t *tail) rewind(head es.Position) {
+	t.update(func(s *tailState) {
+		t.rows, t.size = nil, 0
+		s.head = head
+		s.rewinds++
+	})
+}
+
+// update wakes subscribers only if the state has changed.
+func (t *tail) update(change func(*tailState)) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	before := t.state
+	if change(&t.state); t.state != before {
+		close(before.changed)
+		t.state.changed = make(chan struct{})
+	}
+}
+
+func recordsOf(rows []row) []es.Record {
+	if len(rows) == 0 {
+		return nil
+	}
+	records := make([]es.Record, len(rows))
+	for i := range rows {
+		records[i] = rows[i].Record
+	}
+	return records
+}
