@@ -1,0 +1,57 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+PREFIX  ?= /usr/local
+ARGS    ?=
+
+LINT_VERSION := 2.15.0
+LINT         := .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
+CLIENTS      := cmd/internal/e2e/testdata/clients
+RELEASE       = wardroom-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
+
+# The clients' packages, if there is a lock file to install them from.
+CLIENT_MODULES := $(patsubst %/package-lock.json,%/node_modules,$(wildcard $(CLIENTS)/package-lock.json))
+
+.PHONY: build run test lint bench generate install dist needs-run needs-test
+
+build:
+	go build -trimpath -ldflags '-X github.com/wardroom-mcp/wardroom/cmd/internal/app.Version=$(VERSION)' -o bin/wardroom ./cmd/wardroom
+
+run: needs-run build
+	exec bin/wardroom serve $(ARGS)
+
+test: needs-test $(CLIENT_MODULES)
+	go test -race -timeout 20m ./...
+
+lint: $(LINT)
+	go vet ./...
+	$(LINT) run
+
+bench: build
+	@.ci/install postgres pgbench
+	go run ./cmd/wardroom-bench $(ARGS)
+
+generate: needs-run
+	WARDROOM_UPDATE=1 go test -count=1 ./cmd/internal/... -run Generated
+
+install: build
+	install -d '$(DESTDIR)$(PREFIX)/bin'
+	install -m 755 bin/wardroom '$(DESTDIR)$(PREFIX)/bin/wardroom'
+
+dist: build
+	rm -rf 'dist/$(RELEASE)'
+	mkdir -p 'dist/$(RELEASE)'
+	cp -R bin/wardroom $(wildcard README.md LICENSE* docs) 'dist/$(RELEASE)'
+	tar -C dist -czf 'dist/$(RELEASE).tar.gz' '$(RELEASE)'
+	rm -rf 'dist/$(RELEASE)'
+
+needs-run:
+	@.ci/install postgres
+
+needs-test:
+	@.ci/install postgres node npm
+
+$(CLIENTS)/node_modules: $(CLIENTS)/package-lock.json | needs-test
+	cd $(CLIENTS) && npm ci --no-audit --no-fund
+	mkdir -p $@ && touch $@
+
+$(LINT):
+	GOBIN='$(CURDIR)/$(@D)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
