@@ -55,6 +55,10 @@ type Record struct {
 	Data json.RawMessage `json:"data"`
 }
 
+// Blob names a body that is stored beside the log, by its SHA-256 in hex. Events
+// use this type for every such field, so that an audit can find their blobs.
+type Blob string
+
 // globalScope stands for the workspace in a global stream's name. No workspace
 // id starts with an underscore.
 const globalScope = "_"

@@ -28,6 +28,11 @@ var (
 // Refusal declares a named refusal.
 func Refusal(code, message string) *Error { return &Error{Code: code, Message: message} }
 
+// NotFound is the refusal for an id that the caller's workspace lacks.
+func NotFound[K ~string](noun string, key K) *Error {
+	return ErrNotFound.Withf("there is no %s %.80q in this workspace; check the id", noun, key)
+}
+
 // Withf returns the same refusal with a message about this case.
 func (e *Error) Withf(format string, args ...any) *Error {
 	return &Error{Code: e.Code, Message: fmt.Sprintf(format, args...)}
@@ -49,4 +54,12 @@ func AsRefusal(err error) (*Error, bool) {
 		return nil, false
 	}
 	return &Error{Code: refusal.Code, Message: err.Error()}, true
+}
+
+// CodeOf returns the code of the refusal in err, or "" if it holds none.
+func CodeOf(err error) string {
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		return refusal.Code
+	}
+	return ""
 }

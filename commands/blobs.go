@@ -1,0 +1,38 @@
+package commands
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+
+	"github.com/wardroom-mcp/wardroom/domain/es"
+)
+
+// BlobHash names a body.
+func BlobHash(body []byte) es.Blob {
+	sum := sha256.Sum256(body)
+	return es.Blob(hex.EncodeToString(sum[:]))
+}
+
+// PutBlob stores a body in the caller's workspace. Call it before appending the
+// event that names the blob.
+func (k *Kernel) PutBlob(ctx context.Context, by es.Caller, body []byte) (es.Blob, error) {
+	hash := BlobHash(body)
+	_, err := k.DB.Exec(ctx, `INSERT INTO wardroom.blobs VALUES ($1, $2, coalesce($3, ''::bytea)) ON CONFLICT DO NOTHING`,
+		by.Workspace, hash, body)
+	if err != nil {
+		return "", fmt.Errorf("store blob %s: %w", hash, err)
+	}
+	return hash, nil
+}
+
+// Blob returns a body that an event names.
+func (k *Kernel) Blob(ctx context.Context, by es.Caller, hash es.Blob) ([]byte, error) {
+	var body []byte
+	err := k.DB.QueryRow(ctx, `SELECT body FROM wardroom.blobs WHERE workspace_id = $1 AND hash = $2`, by.Workspace, hash).Scan(&body)
+	if err != nil {
+		return nil, fmt.Errorf("read blob %s: %w", hash, err)
+	}
+	return body, nil
+}

@@ -1,0 +1,104 @@
+// Package commands is the write side's kernel: the one loop that loads,
+// decides, appends and retries, and the reactors that follow from events. Each
+// family's handlers are in a subpackage.
+package commands
+
+import (
+	"context"
+	"crypto/rand"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/eventstore"
+)
+
+// Kernel is what every handler stands on. Handlers keep the pointer and read
+// its fields only while handling, so they can be wired before a store is open.
+type Kernel struct {
+	Store   eventstore.Store
+	Watcher *eventstore.Watcher
+	// DB holds what is deliberately not in the log, such as blobs and presence.
+	DB *pgxpool.Pool
+	// Clock replaces time.Now in tests.
+	Clock func() time.Time
+	// Closing is closed when the server shuts down, which ends every wait.
+	Closing <-chan struct{}
+
+	mu           sync.Mutex
+	repositories map[string]aggregate
+}
+
+// aggregate is a Repository of any type.
+type aggregate interface {
+	events() []es.Typed
+}
+
+// Now returns the time at the precision that Postgres keeps.
+func (k *Kernel) Now() time.Time {
+	now := time.Now
+	if k.Clock != nil {
+		now = k.Clock
+	}
+	return now().UTC().Truncate(time.Microsecond)
+}
+
+// Aggregate describes one kind of stream.
+type Aggregate struct {
+	Kind   string
+	Events []es.Typed
+}
+
+// Aggregates lists every kind of stream that a wired handler uses.
+func (k *Kernel) Aggregates() []Aggregate {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	var all []Aggregate
+	for _, kind := range slices.Sorted(maps.Keys(k.repositories)) {
+		all = append(all, Aggregate{kind, k.repositories[kind].events()})
+	}
+	return all
+}
+
+var errClosing = es.ErrUnavailable.Withf("the server is shutting down; repeat the call when it is back")
+
+// Await calls done now and after each matching event from any node, until it
+// says so. It reports false if the time limit passes first.
+func (k *Kernel) Await(ctx context.Context, limit time.Duration, match func(es.Record) bool, done func() (bool, error)) (bool, error) {
+	wake, stop := k.Watcher.Watch(match)
+	defer stop()
+	timer := time.NewTimer(limit)
+	defer timer.Stop()
+	for {
+		if ok, err := done(); ok || err != nil {
+			return ok, err
+		}
+		select {
+		case <-wake:
+		case <-timer.C:
+			return false, nil
+		case <-k.Closing:
+			return false, errClosing
+		case <-ctx.Done():
+			return false, ctx.Err()
+		}
+	}
+}
+
+// NewOrigin starts a call that nothing in the log caused.
+func NewOrigin(tool string) es.Origin {
+	call := "call_" + random()
+	return es.Origin{Tool: tool, Call: call, Correlation: call}
+}
+
+// System returns the server acting by itself, as at start-up or on a timer.
+func System(task string) es.Caller {
+	return es.Caller{Actor: es.Actor{Role: es.RoleSystem}, Origin: NewOrigin(task)}
+}
+
+func random() string { return strings.ToLower(rand.Text()) }

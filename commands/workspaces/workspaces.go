@@ -1,0 +1,104 @@
+// Package workspaces handles the operator's changes to workspaces and to the
+// agents, teams, projects and repos in them.
+package workspaces
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/wardroom-mcp/wardroom/commands"
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/domain/project"
+	"github.com/wardroom-mcp/wardroom/domain/repo"
+	"github.com/wardroom-mcp/wardroom/domain/roster"
+	"github.com/wardroom-mcp/wardroom/domain/workspace"
+)
+
+// Finder finds a workspace by name, or fails with es.ErrNotFound.
+type Finder interface {
+	WorkspaceNamed(ctx context.Context, by es.Caller, name string) (id.Workspace, error)
+}
+
+// Handlers are the family's commands.
+type Handlers struct {
+	finder     Finder
+	workspaces *commands.Repository[id.Workspace, workspace.Workspace]
+	rosters    *commands.Repository[string, roster.Roster]
+	roster     commands.Roster
+	projects   *commands.Repository[id.Project, project.Project]
+	repos      *commands.Repository[id.Repo, repo.Repo]
+}
+
+// New wires the handlers.
+func New(k *commands.Kernel, finder Finder) *Handlers {
+	return &Handlers{
+		finder:     finder,
+		workspaces: commands.For[id.Workspace](k, workspace.Events),
+		rosters:    commands.For[string](k, roster.Events),
+		roster:     commands.NewRoster(k),
+		projects:   commands.For[id.Project](k, project.Events),
+		repos:      commands.For[id.Repo](k, repo.Events),
+	}
+}
+
+// Upsert creates or changes a workspace.
+func (h *Handlers) Upsert(ctx context.Context, by es.Caller, c workspace.Upsert) (_ workspace.Workspace, err error) {
+	if c.ID == "" {
+		if c.ID, err = h.idFor(ctx, by, strings.TrimSpace(c.Name)); err != nil {
+			return workspace.Workspace{}, err
+		}
+	}
+	by = by.In(c.ID)
+	if _, err := h.workspaces.Change(ctx, by, c.ID, c.Decide); err != nil {
+		return workspace.Workspace{}, err
+	}
+	if c.StarterTeam {
+		if _, err := h.rosters.Change(ctx, by, roster.Key, roster.HireStarters{Workspace: c.ID}.Decide); err != nil {
+			return workspace.Workspace{}, err
+		}
+	}
+	return h.workspaces.Load(ctx, by, c.ID)
+}
+
+// idFor derives a new workspace's id from its name, so that racing upserts meet.
+func (h *Handlers) idFor(ctx context.Context, by es.Caller, name string) (id.Workspace, error) {
+	if found, err := h.finder.WorkspaceNamed(ctx, by, name); !errors.Is(err, es.ErrNotFound) {
+		return found, err
+	}
+	for n := 0; ; n++ {
+		key := id.Derive[id.Workspace](name, strconv.Itoa(n))
+		w, err := h.workspaces.Load(ctx, by.In(key), key)
+		if errors.Is(err, es.ErrNotFound) {
+			return key, nil
+		}
+		// One that was renamed or deleted since keeps its id.
+		if err != nil || w.Name == name && !w.Deleted {
+			return key, err
+		}
+	}
+}
+
+// Delete hides a workspace until it is upserted by id again.
+func (h *Handlers) Delete(ctx context.Context, by es.Caller, c workspace.Delete) (commands.Removed, error) {
+	_, err := h.workspaces.Change(ctx, by.In(c.ID), c.ID, c.Decide)
+	return commands.Removal(c.ID), err
+}
+
+// CreateProject starts a project.
+func (h *Handlers) CreateProject(ctx context.Context, by es.Caller, c project.Create) (project.Project, error) {
+	return h.projects.Create(ctx, by, es.NewID[id.Project](by), c.Decide)
+}
+
+// EditProject changes a project.
+func (h *Handlers) EditProject(ctx context.Context, by es.Caller, c project.Edit) (project.Project, error) {
+	return h.projects.Update(ctx, by, c.ID, c.Decide)
+}
+
+// RemoveProject ends a project.
+func (h *Handlers) RemoveProject(ctx context.Context, by es.Caller, c project.Remove) (commands.Removed, error) {
+	_, err := h.projects.Update(ctx, by, c.ID, c.Decide)
+	return commands.Removal(c.ID), err
+}

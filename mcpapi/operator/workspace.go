@@ -1,0 +1,54 @@
+// Package operator declares the operator's methods, one family a file. Each is
+// a JSON-RPC method noun.verb and the command `wardroom noun verb`.
+package operator
+
+import (
+	"context"
+
+	"github.com/wardroom-mcp/wardroom/commands"
+	"github.com/wardroom-mcp/wardroom/commands/workspaces"
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/mcpapi"
+	"github.com/wardroom-mcp/wardroom/projections/workspaceview"
+)
+
+// Workspace declares the methods for workspaces, agents, teams, projects and repos.
+func Workspace(h *workspaces.Handlers, r commands.Roster, v *workspaceview.Queries) []mcpapi.Tool {
+	return []mcpapi.Tool{
+		mcpapi.Command(h.Upsert, mcpapi.Spec{Name: "workspace.upsert", Description: "Create a workspace, or change or restore one.", Reach: mcpapi.Global}),
+		mcpapi.Query(v.Workspaces, mcpapi.Spec{Name: "workspace.list", Description: "List the workspaces.", Reach: mcpapi.Global}),
+		mcpapi.Command(h.Delete, mcpapi.Spec{Name: "workspace.remove", Description: "Close a workspace. Its history stays, and an upsert by id restores it.", Reach: mcpapi.Global}),
+
+		mcpapi.Command(h.Hire, mcpapi.Spec{Name: "agent.create", Description: "Hire an agent."}),
+		mcpapi.Query(v.Agents, mcpapi.Spec{Name: "agent.list", Description: "List the agents."}),
+		mcpapi.Query(byID(r.Agent), mcpapi.Spec{Name: "agent.show", Description: "Show an agent."}),
+		mcpapi.Command(h.EditAgent, mcpapi.Spec{Name: "agent.update", Description: "Change, pause or archive an agent."}),
+		mcpapi.Command(h.RemoveAgent, mcpapi.Spec{Name: "agent.remove", Description: "Remove an agent. Its tokens stop working."}),
+
+		mcpapi.Command(h.FormTeam, mcpapi.Spec{Name: "team.create", Description: "Form a team."}),
+		mcpapi.Query(v.Teams, mcpapi.Spec{Name: "team.list", Description: "List the teams."}),
+		mcpapi.Query(byID(r.Team), mcpapi.Spec{Name: "team.show", Description: "Show a team."}),
+		mcpapi.Command(h.EditTeam, mcpapi.Spec{Name: "team.update", Description: "Change a team."}),
+		mcpapi.Command(h.DisbandTeam, mcpapi.Spec{Name: "team.remove", Description: "Disband a team."}),
+
+		mcpapi.Command(h.CreateProject, mcpapi.Spec{Name: "project.create", Description: "Start a project."}),
+		mcpapi.Query(v.Projects, mcpapi.Spec{Name: "project.list", Description: "List the projects."}),
+		mcpapi.Command(h.EditProject, mcpapi.Spec{Name: "project.update", Description: "Change a project."}),
+		mcpapi.Command(h.RemoveProject, mcpapi.Spec{Name: "project.remove", Description: "Remove a project. Its tickets stay."}),
+
+		mcpapi.Command(h.AddRepo, mcpapi.Spec{Name: "repo.add", Description: "Register a checkout."}),
+		mcpapi.Query(v.Repos, mcpapi.Spec{Name: "repo.list", Description: "List the registered checkouts."}),
+		mcpapi.Command(h.RemoveRepo, mcpapi.Spec{Name: "repo.remove", Description: "Forget a checkout. Its files are not touched."}),
+	}
+}
+
+// one is the input of a method that takes only an id.
+type one[K id.Kind] struct {
+	ID K `json:"id"`
+}
+
+// byID turns a lookup into a handler.
+func byID[K id.Kind, O any](get func(context.Context, es.Caller, K) (O, error)) mcpapi.Handler[one[K], O] {
+	return func(ctx context.Context, by es.Caller, in one[K]) (O, error) { return get(ctx, by, in.ID) }
+}

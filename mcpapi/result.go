@@ -1,0 +1,62 @@
+package mcpapi
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/wardroom-mcp/wardroom/domain/es"
+)
+
+// Image is a picture in a result.
+type Image struct {
+	MIMEType string
+	Data     []byte
+}
+
+// Result is a tool's answer.
+type Result struct {
+	// JSON is one object, complete by itself.
+	JSON json.RawMessage
+	// Text replaces JSON as the text that a model reads, if the handler's
+	// result has a method PlainText() string.
+	Text string
+	// Images come from a method Images() []Image, and are never stored.
+	Images []Image
+}
+
+// NewResult encodes what a handler returned.
+func NewResult(output any) (Result, error) {
+	encoded, err := es.Marshal(output)
+	result := Result{JSON: encoded}
+	if plain, ok := output.(interface{ PlainText() string }); ok {
+		result.Text = plain.PlainText()
+	}
+	if pictures, ok := output.(interface{ Images() []Image }); ok {
+		result.Images = pictures.Images()
+	}
+	return result, err
+}
+
+// Warn returns the result with warnings added to any that it has.
+func (r Result) Warn(warnings []string) (Result, error) {
+	if len(warnings) == 0 {
+		return r, nil
+	}
+	var members map[string]json.RawMessage
+	if err := json.Unmarshal(r.JSON, &members); err != nil {
+		return r, err
+	}
+	var own []string
+	_ = json.Unmarshal(members["warnings"], &own) // mostly absent
+	var err error
+	if members["warnings"], err = es.Marshal(slices.Concat(own, warnings)); err != nil {
+		return r, err
+	}
+	if r.Text != "" {
+		for _, warning := range warnings {
+			r.Text += "\nWarning: " + warning
+		}
+	}
+	r.JSON, err = es.Marshal(members)
+	return r, err
+}

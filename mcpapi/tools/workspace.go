@@ -1,0 +1,26 @@
+// Package tools declares the MCP tools, one family a file.
+package tools
+
+import (
+	"github.com/wardroom-mcp/wardroom/mcpapi"
+	"github.com/wardroom-mcp/wardroom/projections/workspaceview"
+)
+
+// Workspace declares the tools that show what the operator has set up.
+func Workspace(v *workspaceview.Queries) []mcpapi.Tool {
+	return []mcpapi.Tool{
+		mcpapi.Query(v.ListWorkspaces, mcpapi.Spec{
+			Name:        "list_workspaces",
+			Description: "List the workspaces you can reach. If your token is bound to one, leave workspace_id out of every call.",
+			Reach:       mcpapi.Global,
+		}),
+		mcpapi.Query(v.ListAgents, mcpapi.Spec{
+			Name:        "list_agents",
+			Description: "List your teammates with their ids, skills, manager and teams. Use it to find an agent or team id.",
+		}),
+		mcpapi.Query(v.ListRepos, mcpapi.Spec{
+			Name:        "list_repos",
+			Description: "List the workspace's git repositories, with the local path of the copy that you may work in.",
+		}),
+	}
+}

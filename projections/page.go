@@ -1,0 +1,104 @@
+package projections
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/wardroom-mcp/wardroom/domain/es"
+)
+
+const (
+	// Budget keeps a result below the 25,000 tokens at which clients refuse it.
+	Budget = 64 << 10
+	// reserve is left for the keys around a list.
+	reserve = 512
+)
+
+// Paging is embedded in the input of every list.
+type Paging struct {
+	Cursor   string `json:"cursor,omitempty" max:"4096" jsonschema:"next_cursor of the previous page."`
+	MaxBytes int    `json:"max_bytes,omitempty" default:"65536" clamp:"1024,1000000"`
+}
+
+// Page is embedded in the result of every list.
+type Page struct {
+	Count      int    `json:"count"`
+	HasMore    bool   `json:"has_more"`
+	NextCursor string `json:"next_cursor,omitempty"`
+}
+
+// Window is the input of a list that has no default limit of its own.
+type Window struct {
+	Limit int `json:"limit,omitempty" default:"100" clamp:"1,500"`
+	Paging
+}
+
+// Items is the result of an operator's list.
+type Items[T any] struct {
+	Items []T `json:"items"`
+	Page
+}
+
+// Keyset says which page of a list is wanted. Paging by a unique sort key costs
+// the same on every page, and skips or repeats no row when others are added.
+type Keyset[T any, K int64 | string] struct {
+	Paging
+	Limit int
+	// Start is the key before the first row, if that is not K's zero value.
+	Start K
+	Key   func(T) K
+}
+
+// List returns one page, cut at the limit or the byte budget. In the SQL, $1 is
+// the key to go on from, $2 is the LIMIT, and args are $3 onwards.
+func List[T any, K int64 | string](ctx context.Context, m *Models, set Keyset[T, K], sql string, args ...any) (Items[T], error) {
+	list := Items[T]{Items: []T{}}
+	after, err := set.after()
+	if err != nil {
+		return list, err
+	}
+	db, err := m.Fresh(ctx)
+	if err != nil {
+		return list, err
+	}
+	rows, _ := db.Query(ctx, sql, append([]any{after, set.Limit + 1}, args...)...)
+	defer rows.Close()
+	room := cmp.Or(set.MaxBytes, Budget) - reserve
+	for rows.Next() {
+		item, err := pgx.RowToStructByNameLax[T](rows)
+		if err != nil {
+			return list, err
+		}
+		encoded, err := es.Marshal(item)
+		if err != nil {
+			return list, err
+		}
+		// The first item is always given, or a large one could never be passed.
+		if room -= len(encoded) + 1; list.Count > 0 && (list.Count == set.Limit || room < 0) {
+			key, _ := json.Marshal(set.Key(list.Items[list.Count-1])) // a number or a string
+			list.HasMore, list.NextCursor = true, base64.RawURLEncoding.EncodeToString(key)
+			return list, nil
+		}
+		list.Items = append(list.Items, item)
+		list.Count++
+	}
+	return list, rows.Err()
+}
+
+func (set Keyset[T, K]) after() (K, error) {
+	key := set.Start
+	if set.Cursor == "" {
+		return key, nil
+	}
+	decoded, err := base64.RawURLEncoding.DecodeString(set.Cursor)
+	if err != nil || json.Unmarshal(decoded, &key) != nil || strings.ContainsRune(fmt.Sprint(key), 0) {
+		return key, es.ErrInvalid.Withf("cursor is not one that this list gave out; pass next_cursor unchanged, or leave it out")
+	}
+	return key, nil
+}

@@ -1,0 +1,82 @@
+// Package projections is the read side's kernel. It applies events to the
+// Postgres read models, rebuilds them, and lets queries read their own writes.
+// Each read model and its queries are in a subpackage.
+package projections
+
+import (
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/wardroom-mcp/wardroom/domain/es"
+)
+
+// Version is raised whenever a projection's tables or handlers change. The
+// next start then rebuilds it from the log.
+type Version int
+
+// Projection is one read model. Its tables are declared in
+// migrations/readmodels/<name>.sql, and live in a Postgres schema of their own.
+type Projection struct {
+	name     string
+	version  Version
+	handlers map[string][]Handler
+}
+
+// Handler queues the SQL for one type of event.
+type Handler struct {
+	eventType string
+	queue     func(*pgx.Batch, es.Record) error
+}
+
+// New declares a projection.
+func New(name string, version Version, handlers ...Handler) *Projection {
+	p := &Projection{name, version, map[string][]Handler{}}
+	for _, h := range handlers {
+		p.handlers[h.eventType] = append(p.handlers[h.eventType], h)
+	}
+	return p
+}
+
+// On declares a handler. It touches only its projection's tables, takes time
+// from the envelope, and must accept every event that a decider can produce.
+func On[E es.Typed](queue func(*pgx.Batch, es.Meta, E)) Handler {
+	var zero E
+	return Handler{zero.EventType(), func(b *pgx.Batch, record es.Record) error {
+		event, err := es.Decode[E](record)
+		if err == nil {
+			queue(b, record.Meta, event)
+		}
+		return err
+	}}
+}
+
+func (p *Projection) schema() string { return "rm_" + p.name }
+func (p *Projection) shadow() string { return "next_" + p.name }
+
+// queue adds the statements of the records to b. A failure names the event,
+// because the projection stops there until someone mends the cause.
+func queue(b *pgx.Batch, all []*Projection, records []es.Record) error {
+	for _, record := range records {
+		for _, p := range all {
+			for _, h := range p.handlers[record.Type] {
+				blame := func(err error) error {
+					return fmt.Errorf("read model %s cannot apply %s at position %d: %w", p.name, record.Type, record.Position, err)
+				}
+				first := b.Len()
+				if err := h.queue(b, record); err != nil {
+					return blame(err)
+				}
+				for _, statement := range b.QueuedQueries[first:] {
+					statement.Fn = func(results pgx.BatchResults) error {
+						if _, err := results.Exec(); err != nil {
+							return blame(err)
+						}
+						return nil
+					}
+				}
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,33 @@
+package projections
+
+import (
+	"context"
+	"errors"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// One returns the row that a query selects, with columns matched to T's fields
+// by name, or notFound. Like All and List, it reads the caller's own writes.
+func One[T any](ctx context.Context, m *Models, notFound error, sql string, args ...any) (T, error) {
+	db, err := m.Fresh(ctx)
+	if err != nil {
+		return *new(T), err
+	}
+	rows, _ := db.Query(ctx, sql, args...)
+	row, err := pgx.CollectOneRow(rows, pgx.RowToStructByNameLax[T])
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = notFound
+	}
+	return row, err
+}
+
+// All returns every row that a query selects. Use List where there can be many.
+func All[T any](ctx context.Context, m *Models, sql string, args ...any) ([]T, error) {
+	db, err := m.Fresh(ctx)
+	if err != nil {
+		return nil, err
+	}
+	rows, _ := db.Query(ctx, sql, args...)
+	return pgx.CollectRows(rows, pgx.RowToStructByNameLax[T])
+}
