@@ -49,9 +49,12 @@ var (
 	ErrPrivate  = es.Refusal("space_private", "only its two agents and the operator can use a direct-message space")
 )
 
+// Oversees reports whether an actor may use every space, private ones too.
+func Oversees(by es.Actor) bool { return by.Role == es.RoleOperator || by.Role == es.RoleSystem }
+
 // Admits refuses a caller who may not read the space.
 func (s Space) Admits(by es.Actor) error {
-	if s.Origin != AgentDM || by.Role == es.RoleOperator || by.Role == es.RoleSystem || slices.Contains(s.Participants, by.Agent) {
+	if s.Origin != AgentDM || Oversees(by) || slices.Contains(s.Participants, by.Agent) {
 		return nil
 	}
 	return ErrPrivate

@@ -1,0 +1,35 @@
+package ticket
+
+import (
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/id"
+)
+
+// Create starts a ticket as open.
+type Create struct {
+	Title       string   `json:"title" max:"500"`
+	Description string   `json:"description,omitempty" max:"32768" jsonschema:"Markdown."`
+	Priority    Priority `json:"priority,omitempty" range:"0,4" default:"0" jsonschema:"0 none, 1 urgent, 2 high, 3 medium, 4 low."`
+	Assignee    id.Agent `json:"assignee,omitempty" jsonschema:"An agent id."`
+	Labels      []string `json:"labels,omitempty" max:"200"`
+	VendorTeam  string   `json:"team_id,omitempty" max:"200" jsonschema:"An outside tracker's team; ignored."`
+}
+
+func (c Create) Decide(Ticket) ([]Event, error) {
+	title, err := es.Text("title", c.Title)
+	if err != nil {
+		return nil, err
+	}
+	if err := es.Fit("description", c.Description, maxDescription); err != nil {
+		return nil, err
+	}
+	labels, err := relabel(nil, nil, c.Labels)
+	if err != nil {
+		return nil, err
+	}
+	events := []Event{Created{title, c.Description, c.Priority, labels}}
+	if c.Assignee != "" {
+		events = append(events, Assigned{Agent: c.Assignee})
+	}
+	return events, nil
+}

@@ -1,0 +1,69 @@
+// Package ticket records a piece of work: what it is, who has it and how far it
+// has come. Links between tickets, parents included, are in package relation.
+package ticket
+
+import (
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/domain/policy"
+)
+
+// In bytes of JSON. Together they keep a whole ticket inside the budget of a result.
+const (
+	maxDescription   = 32 << 10
+	maxOutput        = 16 << 10
+	maxErrorMessage  = 16 << 10 // a ticket never has both this and an output
+	maxLabels        = 4 << 10
+	maxPRs           = 4 << 10
+	maxCollaborators = 2 << 10
+)
+
+// Provider is where a ticket lives. All of Wardroom's are its own.
+const Provider = "local"
+
+// Ticket is what deciding needs to know. The read model has the rest.
+type Ticket struct {
+	ID          id.Ticket
+	Title       string
+	Description string
+	Priority    Priority
+	Labels      []string
+	Status      Status
+	// Outcome is the output of a done ticket, or the error message of a failed one.
+	Outcome string
+
+	Assignee      id.Agent
+	Team          id.Team
+	Collaborators []id.Agent
+	Project       id.Project
+	Space         id.Space
+	PRs           []string
+	Delegation    Delegation
+}
+
+// Summary is a ticket as lists show it.
+type Summary struct {
+	TicketID id.Ticket `json:"ticket_id"`
+	Key      string    `json:"key"`
+	Title    string    `json:"title"`
+	Status   Status    `json:"status"`
+	Priority string    `json:"priority"`
+	Provider string    `json:"provider"`
+	Assignee id.Agent  `json:"assignee,omitempty"`
+	Labels   []string  `json:"labels,omitempty"`
+}
+
+// Summary returns the ticket as lists show it.
+func (t Ticket) Summary() Summary {
+	return Summary{t.ID, string(t.ID), t.Title, t.Status, t.Priority.String(), Provider, t.Assignee, t.Labels}
+}
+
+// Accepts refuses a planning agent any ticket but the one it was sent to work on.
+func (t Ticket) Accepts(by es.Caller) error {
+	own := by.Agent != "" && by.Agent == t.Assignee || by.Space != "" && by.Space == t.Space
+	if own || policy.Mode(by.Mode) != policy.Plan {
+		return nil
+	}
+	return policy.ErrMode.Withf("in plan mode you can change only tickets that are assigned to you or tied to your space, "+
+		"and %s is neither; put the change in your plan", t.ID)
+}
