@@ -1,0 +1,139 @@
+// Package tickets handles tickets and the relations between them.
+package tickets
+
+import (
+	"context"
+	"strings"
+
+	"github.com/wardroom-mcp/wardroom/commands"
+	"github.com/wardroom-mcp/wardroom/commands/spaces"
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/domain/policy"
+	"github.com/wardroom-mcp/wardroom/domain/project"
+	"github.com/wardroom-mcp/wardroom/domain/relation"
+	"github.com/wardroom-mcp/wardroom/domain/ticket"
+)
+
+// Handlers are the family's commands.
+type Handlers struct {
+	spaces    *spaces.Handlers
+	roster    commands.Roster
+	tickets   *commands.Repository[id.Ticket, ticket.Ticket]
+	relations *commands.Repository[string, relation.Graph]
+	projects  *commands.Repository[id.Project, project.Project]
+	books     *commands.Repository[string, policy.Book]
+}
+
+// New wires the handlers.
+func New(k *commands.Kernel) *Handlers {
+	return &Handlers{
+		spaces:    spaces.New(k),
+		roster:    commands.NewRoster(k),
+		tickets:   commands.For[id.Ticket](k, ticket.Events),
+		relations: commands.For[string](k, relation.Events),
+		projects:  commands.For[id.Project](k, project.Events),
+		books:     commands.For[string](k, policy.Events),
+	}
+}
+
+// Created is the result of create_ticket.
+type Created struct {
+	ticket.Summary
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Create starts a ticket, with one append and no read.
+func (h *Handlers) Create(ctx context.Context, by es.Caller, c ticket.Create) (Created, error) {
+	if err := h.checkAgent(ctx, by, c.Assignee); err != nil {
+		return Created{}, err
+	}
+	t, err := h.tickets.Create(ctx, by, es.NewID[id.Ticket](by), c.Decide)
+	result := Created{Summary: t.Summary()}
+	if c.VendorTeam != "" {
+		result.Warnings = []string{"team_id was ignored; assign_ticket gives a ticket to a team"}
+	}
+	return result, err
+}
+
+// Result is the answer of a tool that edits a ticket.
+type Result struct {
+	TicketID id.Ticket `json:"ticket_id"`
+	// Status is a fixed word for what was done, not the ticket's status.
+	Status   string   `json:"status"`
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Update changes a ticket within the workflow.
+func (h *Handlers) Update(ctx context.Context, by es.Caller, c ticket.Update) (Result, error) {
+	_, err := h.update(ctx, by, c.TicketID, c.Decide)
+	return Result{TicketID: c.TicketID, Status: "updated"}, err
+}
+
+// Override changes a ticket, whatever the workflow says.
+func (h *Handlers) Override(ctx context.Context, by es.Caller, c ticket.Override) (ticket.Summary, error) {
+	if c.Project != nil && *c.Project != "" {
+		if _, err := h.projects.Load(ctx, by, *c.Project); err != nil {
+			return ticket.Summary{}, err
+		}
+	}
+	t, err := h.tickets.Update(ctx, by, c.ID, c.Decide)
+	return t.Summary(), err
+}
+
+// Close ends a ticket as done.
+func (h *Handlers) Close(ctx context.Context, by es.Caller, c ticket.Close) (Result, error) {
+	t, err := h.update(ctx, by, c.TicketID, c.Decide)
+	return finished(t, "output", string(c.Output)), err
+}
+
+// Fail ends a ticket as failed.
+func (h *Handlers) Fail(ctx context.Context, by es.Caller, c ticket.Fail) (Result, error) {
+	t, err := h.update(ctx, by, c.TicketID, c.Decide)
+	return finished(t, "error_message", c.ErrorMessage), err
+}
+
+// finished tells a caller who came second that its outcome is not the one kept.
+func finished(t ticket.Ticket, argument, outcome string) Result {
+	result := Result{TicketID: t.ID, Status: string(t.Status)}
+	if outcome != "" && outcome != t.Outcome {
+		result.Warnings = []string{"the ticket was already " + result.Status + ", so this " + argument + " was not stored; add it with comment_on_ticket"}
+	}
+	return result
+}
+
+// PRLink is the result of ticket_pr_link.
+type PRLink struct {
+	TicketID id.Ticket `json:"ticket_id"`
+	PR       string    `json:"pr_external_id"`
+	Status   string    `json:"status"`
+}
+
+// LinkPR ties a pull request to a ticket, or unties it.
+func (h *Handlers) LinkPR(ctx context.Context, by es.Caller, c ticket.LinkPR) (PRLink, error) {
+	_, err := h.update(ctx, by, c.TicketID, c.Decide)
+	result := PRLink{c.TicketID, strings.TrimSpace(c.PR), "linked"}
+	if c.Unlinks() {
+		result.Status = "unlinked"
+	}
+	return result, err
+}
+
+// update is the one way in which a tool changes a ticket.
+func (h *Handlers) update(ctx context.Context, by es.Caller, key id.Ticket, decide commands.Decider[ticket.Ticket]) (ticket.Ticket, error) {
+	return h.tickets.Update(ctx, by, key, func(t ticket.Ticket) ([]ticket.Event, error) {
+		if err := t.Accepts(by); err != nil {
+			return nil, err
+		}
+		return decide(t)
+	})
+}
+
+// checkAgent refuses an agent that is named but cannot take work.
+func (h *Handlers) checkAgent(ctx context.Context, by es.Caller, agent id.Agent) error {
+	if agent == "" {
+		return nil
+	}
+	_, err := h.roster.Active(ctx, by, agent)
+	return err
+}

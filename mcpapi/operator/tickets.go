@@ -1,0 +1,23 @@
+package operator
+
+import (
+	"context"
+
+	"github.com/wardroom-mcp/wardroom/commands/tickets"
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/mcpapi"
+	"github.com/wardroom-mcp/wardroom/projections/ticketview"
+)
+
+// Tickets declares the methods for tickets. The operator calls the tools for the rest.
+func Tickets(h *tickets.Handlers, v *ticketview.Queries) []mcpapi.Tool {
+	show := func(ctx context.Context, by es.Caller, key id.Ticket) (ticketview.Detail, error) {
+		return v.Get(ctx, by, ticketview.One{TicketID: key})
+	}
+	return []mcpapi.Tool{
+		mcpapi.Query(v.Tickets, mcpapi.Spec{Name: "ticket.list", Description: "List tickets, last updated first."}),
+		mcpapi.Query(byID(show), mcpapi.Spec{Name: "ticket.show", Description: "Show a ticket."}),
+		mcpapi.Command(h.Override, mcpapi.Spec{Name: "ticket.update", Description: "Change a ticket. Any status is allowed, so this also reopens one."}),
+	}
+}

@@ -1,0 +1,44 @@
+package tools
+
+import (
+	"github.com/wardroom-mcp/wardroom/commands/spaces"
+	"github.com/wardroom-mcp/wardroom/mcpapi"
+	"github.com/wardroom-mcp/wardroom/projections/spaceview"
+)
+
+// Messaging declares the tools for spaces and their messages, notes and todos.
+func Messaging(h *spaces.Handlers, v *spaceview.Queries) []mcpapi.Tool {
+	return []mcpapi.Tool{
+		mcpapi.Query(v.List, mcpapi.Spec{
+			Name:        "list_spaces",
+			Description: "List the spaces (chat rooms) you can read, last active first. Use it to find a space_id.",
+		}),
+		mcpapi.Query(v.GetMessages, mcpapi.Spec{
+			Name:        "get_messages",
+			Description: "Read a space's newest messages, oldest first; the cursor leads to earlier ones. To catch up, pass after instead.",
+		}),
+		mcpapi.Command(h.Send, mcpapi.Spec{
+			Name:        "send_message",
+			Description: "Post in a space. It wakes nobody, even with an @name. About a ticket, use comment_on_ticket.",
+			Additive:    true,
+		}),
+		mcpapi.Query(v.GetNotes, mcpapi.Spec{
+			Name:        "get_space_notes",
+			Description: "Read the notes document that everyone in a space shares, with its version.",
+		}),
+		mcpapi.Command(h.ReviseNotes, mcpapi.Spec{
+			Name:        "update_space_notes",
+			Description: "Replace a space's shared notes. Read them first and pass expected_version, so that you overwrite nobody.",
+			Idempotent:  true,
+		}),
+		mcpapi.Command(h.WriteTodos, mcpapi.Spec{
+			Name:        "todo_write",
+			Description: "Replace this conversation's checklist of steps; items you leave out are dropped. For work that others track, use tickets.",
+			Idempotent:  true,
+		}),
+		mcpapi.Query(v.Todos, mcpapi.Spec{
+			Name:        "todo_read",
+			Description: "Read this conversation's checklist, with the items' ids.",
+		}),
+	}
+}

@@ -1,0 +1,51 @@
+CREATE TABLE spaces (
+    workspace_id text NOT NULL,
+    id           text NOT NULL,
+    name         text NOT NULL,
+    mode         text NOT NULL,
+    origin       text NOT NULL,
+    ticket_id    text NOT NULL,
+    participants text[] NOT NULL,
+    created_at   timestamptz NOT NULL,
+    updated_at   timestamptz NOT NULL,
+    updated      bigint NOT NULL, -- position in the log
+    archived     boolean NOT NULL DEFAULT false,
+    opened       text[] NOT NULL DEFAULT '{}', -- conversations beside the standing one
+    PRIMARY KEY (id, workspace_id)
+);
+
+CREATE INDEX ON spaces (archived, workspace_id, updated);
+
+CREATE TABLE messages (
+    workspace_id    text NOT NULL,
+    id              text COLLATE "C" NOT NULL,
+    conversation_id text COLLATE "C" NOT NULL,
+    position        bigint NOT NULL, -- in the log
+    sender_id       text NOT NULL,
+    sender_type     text NOT NULL,
+    message_type    text NOT NULL,
+    content         text NOT NULL,
+    metadata        json, -- jsonb refuses some valid JSON, such as 1e999999
+    created_at      timestamptz NOT NULL,
+    PRIMARY KEY (id, workspace_id)
+);
+
+CREATE INDEX ON messages (conversation_id, workspace_id, position);
+
+-- Every version.
+CREATE TABLE space_notes (
+    workspace_id text NOT NULL,
+    space_id     text NOT NULL,
+    version      bigint NOT NULL,
+    content      text NOT NULL,
+    updated_by   text NOT NULL,
+    updated_at   timestamptz NOT NULL,
+    PRIMARY KEY (workspace_id, space_id, version)
+);
+
+CREATE TABLE todo_lists (
+    workspace_id    text NOT NULL,
+    conversation_id text NOT NULL,
+    items           json NOT NULL,
+    PRIMARY KEY (workspace_id, conversation_id)
+);

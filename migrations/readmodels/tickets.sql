@@ -1,0 +1,48 @@
+-- Each index starts with a column that only its own query names. So the planner
+-- picks the right one even before a young table has statistics.
+
+CREATE TABLE tickets (
+    workspace_id     text NOT NULL,
+    id               text COLLATE "C" NOT NULL,
+    title            text NOT NULL,
+    description      text NOT NULL,
+    priority         text NOT NULL,
+    labels           text[],
+    created_by       text NOT NULL,
+    created_at       timestamptz NOT NULL,
+    updated_at       timestamptz NOT NULL,
+    updated          bigint NOT NULL, -- position in the log
+    status           text COLLATE "C" NOT NULL DEFAULT 'open',
+    assignee         text COLLATE "C" NOT NULL DEFAULT '',
+    team_id          text NOT NULL DEFAULT '',
+    project_id       text NOT NULL DEFAULT '',
+    space_id         text NOT NULL DEFAULT '',
+    collaborators    text[] NOT NULL DEFAULT '{}',
+    linked_prs       text[] NOT NULL DEFAULT '{}',
+    delegated_by     text NOT NULL DEFAULT '',
+    delegation_depth integer NOT NULL DEFAULT 0,
+    delegation_root  text NOT NULL DEFAULT '',
+    pipeline_run_id  text NOT NULL DEFAULT '',
+    pipeline_step_id text NOT NULL DEFAULT '',
+    output           json, -- jsonb refuses some valid JSON, such as 1e999999
+    error_message    text NOT NULL DEFAULT '',
+    started_at       timestamptz,
+    finished_at      timestamptz,
+    PRIMARY KEY (id, workspace_id)
+);
+
+-- A list of every status merges one scan of these for each.
+CREATE INDEX ON tickets (status, workspace_id, updated);
+CREATE INDEX ON tickets (assignee, status, workspace_id, updated) WHERE assignee <> '';
+
+-- Two rows a link, one from each side.
+CREATE TABLE ticket_relations (
+    workspace_id      text NOT NULL,
+    ticket_id         text COLLATE "C" NOT NULL,
+    relation          text NOT NULL,
+    related_ticket_id text COLLATE "C" NOT NULL,
+    sort_key          text COLLATE "C" NOT NULL, -- parent, children, links; then by age
+    PRIMARY KEY (related_ticket_id, relation, ticket_id, workspace_id)
+);
+
+CREATE INDEX ON ticket_relations (ticket_id, workspace_id, sort_key);

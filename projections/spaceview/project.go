@@ -1,0 +1,69 @@
+// Package spaceview is the read model of spaces and of their messages, notes
+// and todos.
+package spaceview
+
+import (
+	"cmp"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/domain/message"
+	"github.com/wardroom-mcp/wardroom/domain/notes"
+	"github.com/wardroom-mcp/wardroom/domain/space"
+	"github.com/wardroom-mcp/wardroom/domain/ticket"
+	"github.com/wardroom-mcp/wardroom/domain/todo"
+	"github.com/wardroom-mcp/wardroom/projections"
+)
+
+// Projection fills the read model.
+var Projection = projections.New("spaces", projections.Version(1),
+	// The events that show as messages. Raise the version when adding one that
+	// logs may already hold.
+	projections.On(notice[message.Posted]),
+	projections.On(notice[ticket.Commented]),
+
+	projections.On(func(b *pgx.Batch, m es.Meta, e space.Created) {
+		b.Queue(`INSERT INTO spaces VALUES ($1, $2, $3, $4, $5, $6, coalesce($7, '{}'::text[]), $8, $8, $9)`,
+			m.Workspace, m.AggregateID(), e.Name, e.Mode, e.Origin, e.Ticket, e.Participants, m.At, m.Position)
+	}),
+	projections.On(func(b *pgx.Batch, m es.Meta, e space.Renamed) { set(b, m, m.AggregateID(), `, name = $5`, e.Name) }),
+	projections.On(func(b *pgx.Batch, m es.Meta, e space.ModeChanged) { set(b, m, m.AggregateID(), `, mode = $5`, e.To) }),
+	projections.On(func(b *pgx.Batch, m es.Meta, _ space.Archived) { set(b, m, m.AggregateID(), `, archived = true`) }),
+	projections.On(func(b *pgx.Batch, m es.Meta, _ space.Restored) { set(b, m, m.AggregateID(), `, archived = false`) }),
+	projections.On(func(b *pgx.Batch, m es.Meta, e space.Joined) {
+		set(b, m, m.AggregateID(), `, participants = array_append(participants, $5)`, e.Agent)
+	}),
+	projections.On(func(b *pgx.Batch, m es.Meta, e space.ConversationOpened) {
+		set(b, m, m.AggregateID(), `, opened = array_append(opened, $5)`, e.Conversation)
+	}),
+
+	projections.On(func(b *pgx.Batch, m es.Meta, e notes.Revised) {
+		b.Queue(`INSERT INTO space_notes VALUES ($1, $2, $3, $4, $5, $6)`, m.Workspace, m.AggregateID(), e.Version, e.Content, e.Author(), m.At)
+		set(b, m, m.AggregateID(), ``)
+	}),
+	projections.On(func(b *pgx.Batch, m es.Meta, e todo.Written) {
+		b.Queue(`INSERT INTO todo_lists VALUES ($1, $2, $3) ON CONFLICT (workspace_id, conversation_id) DO UPDATE SET items = $3`,
+			m.Workspace, m.AggregateID(), e.Items)
+	}),
+)
+
+// notice shows an event as a message.
+func notice[E message.Notice](b *pgx.Batch, m es.Meta, e E) {
+	n := e.Notice()
+	if n.Space == "" {
+		return
+	}
+	sender := cmp.Or(n.Sender, message.SenderOf(m.Actor))
+	b.Queue(`INSERT INTO messages VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT DO NOTHING`,
+		m.Workspace, cmp.Or(n.ID, id.Derive[id.Message](m.ID)), cmp.Or(n.Conversation, space.Standing(n.Space)), m.Position,
+		sender.SenderID, sender.SenderType, cmp.Or(n.Type, message.Text), n.Content, []byte(n.Metadata), m.At)
+	set(b, m, string(n.Space), ``)
+}
+
+// set marks a space as updated. In the further assignments, args are $5 onwards.
+func set(b *pgx.Batch, m es.Meta, key, further string, args ...any) {
+	b.Queue(`UPDATE spaces SET updated_at = $3, updated = $4`+further+` WHERE workspace_id = $1 AND id = $2`,
+		append([]any{m.Workspace, key, m.At, m.Position}, args...)...)
+}

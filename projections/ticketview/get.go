@@ -1,0 +1,62 @@
+package ticketview
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/domain/ticket"
+	"github.com/wardroom-mcp/wardroom/projections"
+)
+
+// Queries read the model.
+type Queries struct{ models *projections.Models }
+
+// New wires the queries.
+func New(m *projections.Models) *Queries { return &Queries{m} }
+
+// summary selects the columns of a ticket.Summary.
+const summary = `id AS ticket_id, id AS key, title, status, priority, '` + ticket.Provider + `' AS provider, assignee, labels`
+
+// One is the input of get_ticket.
+type One struct {
+	TicketID id.Ticket `json:"ticket_id"`
+}
+
+// Detail is the result of get_ticket.
+type Detail struct {
+	ticket.Summary
+	Description   string          `json:"description"`
+	Collaborators []string        `json:"collaborators"`
+	LinkedPRs     []string        `json:"linked_pr_ids,omitempty"`
+	TeamID        id.Team         `json:"team_id,omitempty"`
+	ProjectID     id.Project      `json:"project_id,omitempty"`
+	SpaceID       id.Space        `json:"space_id,omitempty"`
+	ParentID      *id.Ticket      `json:"parent_ticket_id,omitempty"`
+	Output        json.RawMessage `json:"output,omitempty"`
+	ErrorMessage  string          `json:"error_message,omitempty"`
+
+	DelegatedBy     id.Agent  `json:"delegated_by_agent_id,omitempty"`
+	DelegationDepth int       `json:"delegation_depth,omitempty"`
+	DelegationRoot  id.Ticket `json:"delegation_root_ticket_id,omitempty"`
+	PipelineRunID   string    `json:"pipeline_run_id,omitempty"`
+	PipelineStepID  string    `json:"pipeline_step_id,omitempty"`
+
+	CreatedBy  string     `json:"created_by"`
+	CreatedAt  time.Time  `json:"created_at"`
+	UpdatedAt  time.Time  `json:"updated_at"`
+	StartedAt  *time.Time `json:"started_at,omitempty"`
+	FinishedAt *time.Time `json:"finished_at,omitempty"`
+}
+
+// Get answers get_ticket. The parent is the one relation whose sort key starts with 0.
+func (q *Queries) Get(ctx context.Context, by es.Caller, in One) (Detail, error) {
+	return projections.One[Detail](ctx, q.models, es.NotFound("ticket", in.TicketID), `
+		SELECT `+summary+`, description, collaborators, linked_prs, team_id, project_id, space_id, output, error_message,
+			delegated_by, delegation_depth, delegation_root, pipeline_run_id, pipeline_step_id,
+			created_by, created_at, updated_at, started_at, finished_at,
+			(SELECT related_ticket_id FROM ticket_relations WHERE workspace_id = $1 AND ticket_id = $2 AND sort_key < '1') AS parent_id
+		FROM tickets WHERE workspace_id = $1 AND id = $2`, by.Workspace, in.TicketID)
+}
