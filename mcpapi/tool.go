@@ -49,9 +49,9 @@ type Spec struct {
 	Idempotent bool
 	// OpenWorld says that the tool reaches beyond the server.
 	OpenWorld bool
-	// Secret says that the result must never be stored, so the command takes
-	// no idempotency key.
-	Secret bool
+	// Unkeyed says that an operator's command takes no idempotency key, as when
+	// its result is a secret that must not be stored.
+	Unkeyed bool
 }
 
 // Tool is an MCP tool or an operator method.
@@ -91,7 +91,7 @@ func Query[I, O any](handler Handler[I, O], spec Spec) Tool {
 }
 
 // Keyed reports whether the tool takes an idempotency key.
-func (t *Tool) Keyed() bool { return t.Mutates && !t.Secret }
+func (t *Tool) Keyed() bool { return t.Mutates && !t.Unkeyed }
 
 // Parameters is the input with the arguments that the gate adds.
 func (t *Tool) Parameters() *args.Schema {

@@ -1,7 +1,6 @@
 package projections
 
 import (
-	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/json"
@@ -11,13 +10,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/wardroom-mcp/wardroom/domain/es"
-)
-
-const (
-	// Budget keeps a result below the 25,000 tokens at which clients refuse it.
-	Budget = 64 << 10
-	// reserve is left for the keys around a list.
-	reserve = 512
 )
 
 // Paging is embedded in the input of every list.
@@ -45,6 +37,11 @@ type Items[T any] struct {
 	Page
 }
 
+// Whole returns a list that needs no paging.
+func Whole[T any](items []T) Items[T] {
+	return Items[T]{append([]T{}, items...), Page{Count: len(items)}}
+}
+
 // Keyset says which page of a list is wanted. Paging by a unique sort key costs
 // the same on every page, and skips or repeats no row when others are added.
 type Keyset[T any, K int64 | string] struct {
@@ -69,18 +66,13 @@ func List[T any, K int64 | string](ctx context.Context, m *Models, set Keyset[T,
 	}
 	rows, _ := db.Query(ctx, sql, append([]any{after, set.Limit + 1}, args...)...)
 	defer rows.Close()
-	room := cmp.Or(set.MaxBytes, Budget) - reserve
+	budget := NewBudget(set.MaxBytes)
 	for rows.Next() {
 		item, err := pgx.RowToStructByNameLax[T](rows)
 		if err != nil {
 			return list, err
 		}
-		encoded, err := es.Marshal(item)
-		if err != nil {
-			return list, err
-		}
-		// The first item is always given, or a large one could never be passed.
-		if room -= len(encoded) + 1; list.Count > 0 && (list.Count == set.Limit || room < 0) {
+		if list.Count == set.Limit || !budget.Fits(item) {
 			key, _ := json.Marshal(set.Key(list.Items[list.Count-1])) // a number or a string
 			list.HasMore, list.NextCursor = true, base64.RawURLEncoding.EncodeToString(key)
 			return list, nil

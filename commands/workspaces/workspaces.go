@@ -82,8 +82,11 @@ func (h *Handlers) idFor(ctx context.Context, by es.Caller, name string) (id.Wor
 }
 
 // Delete hides a workspace until it is upserted by id again.
-func (h *Handlers) Delete(ctx context.Context, by es.Caller, c workspace.Delete) (commands.Removed, error) {
-	_, err := h.workspaces.Change(ctx, by.In(c.ID), c.ID, c.Decide)
+func (h *Handlers) Delete(ctx context.Context, by es.Caller, c workspace.Delete) (_ commands.Removed, err error) {
+	if c.ID, err = h.finder.WorkspaceNamed(ctx, by, string(c.ID)); err != nil {
+		return commands.Removed{}, err
+	}
+	_, err = h.workspaces.Change(ctx, by.In(c.ID), c.ID, c.Decide)
 	return commands.Removal(c.ID), err
 }
 

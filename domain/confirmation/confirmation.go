@@ -58,6 +58,7 @@ type Confirmation struct {
 	Deadline time.Time
 	// Answer is the id of the event that settled it.
 	Answer string
+	Reply  Reply
 	// SpentBy is the call that took the outcome.
 	SpentBy string
 }
@@ -115,18 +116,18 @@ func (e Requested) Apply(c *Confirmation, m es.Meta) {
 	}
 }
 
-func (Approved) EventType() string                { return "ConfirmationApproved" }
-func (Approved) Apply(c *Confirmation, m es.Meta) { c.settle(StatusApproved, m) }
+func (Approved) EventType() string                  { return "ConfirmationApproved" }
+func (e Approved) Apply(c *Confirmation, m es.Meta) { c.settle(StatusApproved, e.Reply, m) }
 
-func (Rejected) EventType() string                { return "ConfirmationRejected" }
-func (Rejected) Apply(c *Confirmation, m es.Meta) { c.settle(StatusRejected, m) }
+func (Rejected) EventType() string                  { return "ConfirmationRejected" }
+func (e Rejected) Apply(c *Confirmation, m es.Meta) { c.settle(StatusRejected, e.Reply, m) }
 
 func (Expired) EventType() string                { return "ConfirmationExpired" }
-func (Expired) Apply(c *Confirmation, m es.Meta) { c.settle(StatusExpired, m) }
+func (Expired) Apply(c *Confirmation, m es.Meta) { c.settle(StatusExpired, Reply{}, m) }
 
 func (Spent) EventType() string                  { return "ConfirmationSpent" }
 func (e Spent) Apply(c *Confirmation, _ es.Meta) { c.SpentBy = e.Call }
 
-func (c *Confirmation) settle(status Status, m es.Meta) {
-	c.Status, c.Answer, c.Deadline = status, m.ID, m.At.Add(Patience)
+func (c *Confirmation) settle(status Status, reply Reply, m es.Meta) {
+	c.Status, c.Answer, c.Reply, c.Deadline = status, m.ID, reply, m.At.Add(Patience)
 }

@@ -10,7 +10,7 @@ import (
 
 // Refusals of a Confirmation.
 var (
-	ErrNoApprover = es.Refusal("no_approver", "this call needs a person's confirmation and nobody is watching; "+
+	ErrNoApprover = es.Refusal("no_approver", "a person must confirm this call, and nobody is watching; "+
 		"ask the operator to run `wardroom confirmation watch`, or to change `serve --confirm` or the rule that asks")
 	ErrPending = es.Refusal("confirmation_pending", "a person has been asked to confirm this call and has not answered yet; "+
 		"repeat the call with the same arguments to keep waiting")

@@ -49,8 +49,10 @@ type Caller struct {
 	// Space and Conversation come from the caller's scope, never from arguments.
 	Space        id.Space
 	Conversation id.Conversation
-	// Mode is the mode that the gate applied; empty when there is none.
-	Mode string
+	// Governed is the space whose Mode and rules the gate applied: the scope's,
+	// else the one that the call names. Both are empty when there is none.
+	Governed id.Space
+	Mode     string
 	// Confirmation is set when a person approved this very call.
 	Confirmation id.Confirmation
 	// Repeatable says that this call may have run before. A stream that

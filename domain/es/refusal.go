@@ -40,6 +40,9 @@ func (e *Error) Withf(format string, args ...any) *Error {
 
 func (e *Error) Error() string { return e.Message }
 
+// Text is the refusal as a caller reads it, starting with its code.
+func (e *Error) Text() string { return e.Code + ": " + e.Message }
+
 // Is matches refusals by code.
 func (e *Error) Is(target error) bool {
 	other, ok := target.(*Error)

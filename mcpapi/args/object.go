@@ -36,6 +36,24 @@ func (o Object) Text(name string) (string, error) {
 
 var idSchema = &Schema{Type: "string", GoType: reflect.TypeFor[string](), maxBytes: maxIDBytes}
 
+// Texts returns the strings in a property that holds one or a list of them, or
+// none if it is blank or not valid.
+func (o Object) Texts(p Property) []string {
+	if p.Schema.Items == nil {
+		if text, _ := o.Text(p.Name); text != "" {
+			return []string{text}
+		}
+		return nil
+	}
+	var d decoder
+	var texts []string
+	list := &Schema{Type: "array", GoType: reflect.TypeOf(texts), Items: idSchema, maxItems: p.Schema.maxItems}
+	if d.value(list, o[p.Name], reflect.ValueOf(&texts).Elem(), p.Name); d.err() != nil {
+		return nil
+	}
+	return texts
+}
+
 // Take is Text that also removes the member.
 func (o Object) Take(name string) (string, error) {
 	defer delete(o, name)

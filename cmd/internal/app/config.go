@@ -1,0 +1,76 @@
+// Package app is configuration and wiring: the only place that picks a backend
+// and that knows every family.
+package app
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
+	"github.com/wardroom-mcp/wardroom/mcpapi/transport"
+)
+
+// Version is set by the build.
+var Version = "dev"
+
+// Files in the data folder by which other commands find the server.
+const (
+	TokenFile = "operator.token"
+	URLFile   = "server.url"
+)
+
+const (
+	defaultAddr = "127.0.0.1:9030"
+	// Clients abandon a call after about a minute.
+	defaultConfirmWait = 50 * time.Second
+)
+
+// Config is how a server is run. Only Data must be set.
+type Config struct {
+	Data           string
+	Addr           string
+	DatabaseURL    string
+	Confirm        gate.Posture
+	ConfirmWait    time.Duration
+	AllowAnonymous bool
+	AllowOrigins   []string
+	AllowHosts     []string
+
+	// Clock replaces time.Now in tests.
+	Clock func() time.Time
+}
+
+// Flags declares the flags of serve, all but --data.
+func (c *Config) Flags(f *pflag.FlagSet) {
+	f.StringVar(&c.Addr, "addr", defaultAddr, "address to listen on")
+	f.StringVar(&c.DatabaseURL, "database-url", "", "Postgres to use, instead of one supervised in the data folder")
+	f.StringVar((*string)(&c.Confirm), "confirm", string(gate.ConfirmAll), "which tools ask a person first: all, bridged or none")
+	f.DurationVar(&c.ConfirmWait, "confirm-wait", defaultConfirmWait, "how long one call waits for its confirmation before it must be repeated")
+	f.BoolVar(&c.AllowAnonymous, "allow-anonymous", false, "give callers without a token the client role (loopback only)")
+	f.StringSliceVar(&c.AllowOrigins, "allow-origin", nil, "origin of a web page that may call the server")
+	f.StringSliceVar(&c.AllowHosts, "allow-host", nil, "host name under which a proxy on this machine forwards requests")
+}
+
+func (c *Config) complete() error {
+	c.Addr = cmp.Or(c.Addr, defaultAddr)
+	c.Confirm = cmp.Or(c.Confirm, gate.ConfirmAll)
+	c.ConfirmWait = cmp.Or(c.ConfirmWait, defaultConfirmWait)
+	host, _, err := net.SplitHostPort(c.Addr)
+	switch {
+	case c.Data == "":
+		return errors.New("--data must name a folder")
+	case err != nil:
+		return fmt.Errorf("--addr must be host:port, such as %s: %w", defaultAddr, err)
+	case !slices.Contains([]gate.Posture{gate.ConfirmAll, gate.ConfirmBridged, gate.ConfirmNone}, c.Confirm):
+		return fmt.Errorf("--confirm must be all, bridged or none, not %q", c.Confirm)
+	case c.AllowAnonymous && !transport.Loopback(host):
+		return fmt.Errorf("--allow-anonymous works only on a loopback address, and --addr is %s", c.Addr)
+	}
+	return nil
+}

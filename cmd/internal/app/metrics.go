@@ -1,0 +1,76 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+)
+
+type metrics struct {
+	registry *prometheus.Registry
+	calls    *prometheus.CounterVec
+	seconds  *prometheus.HistogramVec
+}
+
+func newMetrics() *metrics {
+	registry := prometheus.NewRegistry()
+	return &metrics{
+		registry: registry,
+		calls: promauto.With(registry).NewCounterVec(prometheus.CounterOpts{
+			Name: "wardroom_calls_total", Help: "Calls of tools and operator methods, by outcome: ok or an error's code.",
+		}, []string{"tool", "outcome"}),
+		seconds: promauto.With(registry).NewHistogramVec(prometheus.HistogramOpts{
+			Name: "wardroom_call_seconds", Help: "How long calls take, waits included.", Buckets: prometheus.ExponentialBuckets(0.0005, 4, 10),
+		}, []string{"tool"}),
+	}
+}
+
+func (m *metrics) observe(tool, code string, took time.Duration) {
+	m.calls.WithLabelValues(tool, cmp.Or(code, "ok")).Inc()
+	m.seconds.WithLabelValues(tool).Observe(took.Seconds())
+}
+
+func (m *metrics) handler(w *wiring) http.Handler {
+	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), logCollector{w})
+	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
+}
+
+var (
+	logUp   = prometheus.NewDesc("wardroom_log_up", "1 if the log can be reached.", nil, nil)
+	logHead = prometheus.NewDesc("wardroom_log_position", "The position of the newest event.", nil, nil)
+	lag     = prometheus.NewDesc("wardroom_follower_lag", "Positions between a follower and the head of the log.", []string{"follower"}, nil)
+	stuck   = prometheus.NewDesc("wardroom_follower_stuck", "1 if a follower cannot go on.", []string{"follower"}, nil)
+)
+
+// logCollector looks at the log when it is scraped.
+type logCollector struct{ wiring *wiring }
+
+func (logCollector) Describe(out chan<- *prometheus.Desc) {
+	for _, desc := range []*prometheus.Desc{logUp, logHead, lag, stuck} {
+		out <- desc
+	}
+}
+
+func (c logCollector) Collect(out chan<- prometheus.Metric) {
+	ctx, cancel := context.WithTimeout(context.Background(), probeTimeout)
+	defer cancel()
+	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
+		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+	}
+	number := map[bool]float64{true: 1}
+	followers, head, err := c.wiring.followers(ctx)
+	gauge(logUp, number[err == nil])
+	if err == nil {
+		gauge(logHead, float64(head))
+	}
+	for _, f := range followers {
+		gauge(lag, float64(f.Lag), f.Name)
+		gauge(stuck, number[f.Error != ""], f.Name)
+	}
+}

@@ -1,0 +1,15 @@
+package app
+
+import (
+	"github.com/wardroom-mcp/wardroom/commands/tickets"
+	"github.com/wardroom-mcp/wardroom/mcpapi/operator"
+	"github.com/wardroom-mcp/wardroom/mcpapi/tools"
+	"github.com/wardroom-mcp/wardroom/projections/ticketview"
+)
+
+func wireTickets(w *wiring) {
+	h, v := tickets.New(w.kernel), ticketview.New(w.models)
+	w.models.Add(ticketview.Projection)
+	w.tools.Add("tickets", tools.Tickets(h, v)...)
+	w.methods.Add("tickets", operator.Tickets(h, v)...)
+}

@@ -1,0 +1,78 @@
+package app
+
+import (
+	"context"
+
+	"github.com/labstack/echo/v4"
+	"github.com/riverqueue/river"
+
+	"github.com/wardroom-mcp/wardroom/commands"
+	"github.com/wardroom-mcp/wardroom/commands/confirmations"
+	"github.com/wardroom-mcp/wardroom/mcpapi"
+	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
+	"github.com/wardroom-mcp/wardroom/mcpapi/operator"
+	"github.com/wardroom-mcp/wardroom/mcpapi/transport"
+	"github.com/wardroom-mcp/wardroom/projections"
+)
+
+// families are wired in this order, each by a file of its own.
+var families = []func(*wiring){
+	wireGate,
+	wireWorkspace,
+	wireMessaging,
+	wireTickets,
+}
+
+// wiring is everything that the families declare. Declaring does no I/O: the
+// kernel and the models are opened afterwards.
+type wiring struct {
+	config        Config
+	kernel        *commands.Kernel
+	models        *projections.Models
+	tools         *mcpapi.Registry
+	methods       *mcpapi.Registry
+	metrics       *metrics
+	gate          *gate.Gate
+	confirmations *confirmations.Handlers
+
+	reactors []*commands.Reactor
+	workers  *river.Workers
+	// periodic jobs are queued by one node, River's leader.
+	periodic []*river.PeriodicJob
+	// services start once the log is open and before the first request.
+	services []service
+	// routes are served beside MCP.
+	routes []func(*echo.Echo, *transport.Transport)
+	// probes say what this host can run.
+	probes []func(context.Context) operator.Capability
+}
+
+// service starts something that lives as long as the server. Its context ends
+// at shutdown, and then stop, if there is one, waits for the end.
+type service func(ctx context.Context, s *Server) (stop func(), err error)
+
+func wire(config Config) *wiring {
+	w := &wiring{
+		config:  config,
+		kernel:  &commands.Kernel{Clock: config.Clock},
+		models:  &projections.Models{},
+		tools:   &mcpapi.Registry{},
+		methods: &mcpapi.Registry{},
+		metrics: newMetrics(),
+		workers: river.NewWorkers(),
+	}
+	for _, family := range families {
+		family(w)
+	}
+	return w
+}
+
+// Catalog returns the declarations of every tool and operator method, without
+// opening anything.
+func Catalog() (tools, methods *mcpapi.Registry) {
+	w := wire(Config{})
+	return w.tools, w.methods
+}
+
+// Aggregates returns every kind of stream and its events.
+func Aggregates() []commands.Aggregate { return wire(Config{}).kernel.Aggregates() }

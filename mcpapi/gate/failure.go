@@ -1,0 +1,60 @@
+package gate
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/mcpapi"
+)
+
+// InternalError is a failure whose cause is only in the server's log.
+type InternalError struct{ Reference string }
+
+func (e *InternalError) Error() string {
+	return "internal error; the server's log has it under the reference " + e.Reference
+}
+
+// conceal returns an error that a caller may see.
+func conceal(ctx context.Context, tool string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if refusal, ok := es.AsRefusal(err); ok {
+		return refusal
+	}
+	if unknown, ok := errors.AsType[*mcpapi.UnknownError](err); ok {
+		return es.ErrNotFound.Withf("%s", unknown) // from a call made by a handler
+	}
+	if internal, ok := errors.AsType[*InternalError](err); ok {
+		return internal
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	internal := &InternalError{Reference: rand.Text()[:10]}
+	slog.ErrorContext(ctx, "a call failed", "tool", tool, "reference", internal.Reference, "error", err)
+	return internal
+}
+
+// recoverTo turns a panic into an error. The MCP library runs handlers on
+// goroutines of its own, where a panic would end the process.
+func recoverTo(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+	}
+}
+
+func outcome(err error) string {
+	if _, ok := errors.AsType[*InternalError](err); ok {
+		return "internal"
+	}
+	if code := es.CodeOf(err); code != "" || err == nil {
+		return code
+	}
+	return "cancelled"
+}

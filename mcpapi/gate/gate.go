@@ -1,0 +1,176 @@
+// Package gate stands between every call and its handler. In order, it resolves
+// the name, applies the caller's scope, validates the arguments, applies the
+// mode and the rules, obtains a confirmation if one is due, and runs the tool.
+package gate
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"reflect"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+
+	"github.com/wardroom-mcp/wardroom/commands"
+	"github.com/wardroom-mcp/wardroom/commands/calls"
+	"github.com/wardroom-mcp/wardroom/commands/confirmations"
+	"github.com/wardroom-mcp/wardroom/domain/credential"
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/domain/policy"
+	"github.com/wardroom-mcp/wardroom/domain/space"
+	"github.com/wardroom-mcp/wardroom/domain/workspace"
+	"github.com/wardroom-mcp/wardroom/mcpapi"
+	"github.com/wardroom-mcp/wardroom/mcpapi/args"
+)
+
+// Posture says which tools ask for confirmation. A rule that prompts asks anyway.
+type Posture string
+
+// The postures.
+const (
+	ConfirmAll     Posture = "all"
+	ConfirmBridged Posture = "bridged"
+	ConfirmNone    Posture = "none"
+)
+
+// Options configure a Gate.
+type Options struct {
+	Tools, Methods *mcpapi.Registry
+	Confirmations  *confirmations.Handlers
+	Confirm        Posture
+	// ConfirmWait is how long one call waits for an answer.
+	ConfirmWait time.Duration
+	// AllowAnonymous gives callers without a token the client role.
+	AllowAnonymous bool
+	// OnlyWorkspace returns the workspace that an operator means by naming none.
+	OnlyWorkspace func(context.Context) (id.Workspace, error)
+	// Observe is told of each call; code is empty for a success.
+	Observe func(tool, code string, took time.Duration)
+}
+
+// Gate checks and runs calls. It reads its facts from streams, through the
+// repositories' caches, so an ordinary write waits for no projection.
+type Gate struct {
+	Options
+	kernel      *commands.Kernel
+	credentials *commands.Repository[id.Credential, credential.Credential]
+	workspaces  *commands.Repository[id.Workspace, workspace.Workspace]
+	spaces      *commands.Repository[id.Space, space.Space]
+	books       *commands.Repository[string, policy.Book]
+	roster      commands.Roster
+	keys        *calls.Keys
+	refusals    *calls.Refusals
+	resolvers   map[reflect.Type]resolver
+	twins       singleflight.Group
+}
+
+// New wires a gate.
+func New(k *commands.Kernel, options Options) *Gate {
+	return &Gate{
+		Options:     options,
+		kernel:      k,
+		credentials: commands.For[id.Credential](k, credential.Events),
+		workspaces:  commands.For[id.Workspace](k, workspace.Events),
+		spaces:      commands.For[id.Space](k, space.Events),
+		books:       commands.For[string](k, policy.Events),
+		roster:      commands.NewRoster(k),
+		keys:        calls.NewKeys(k),
+		refusals:    calls.NewRefusals(k),
+		resolvers:   map[reflect.Type]resolver{},
+	}
+}
+
+// request is one call on its way through the gate.
+type request struct {
+	tool *mcpapi.Tool
+	who  Identity
+	by   es.Caller
+	// operator is set for the operator's own methods and calls, which may give
+	// names for ids and need nobody else's confirmation.
+	operator bool
+	// method is set for an operator method, to which no policy applies.
+	method   bool
+	input    any
+	warnings []string
+}
+
+// Call runs a tool. The error is a refusal (*es.Error), an *mcpapi.UnknownError
+// or an *InternalError, or else the context has ended.
+func (g *Gate) Call(ctx context.Context, who Identity, name string, arguments json.RawMessage) (mcpapi.Result, error) {
+	return g.serve(ctx, g.Tools, name, arguments, &request{who: who})
+}
+
+// CallAsOperator is Call for the operator's own hand, in by's workspace unless
+// the arguments name one.
+func (g *Gate) CallAsOperator(ctx context.Context, by es.Caller, name string, arguments json.RawMessage) (mcpapi.Result, error) {
+	who := Identity{Credential: by.Credential, Grant: credential.Grant{Role: by.Role, Name: by.Name}}
+	return g.serve(ctx, g.Tools, name, arguments, &request{who: who, by: es.Caller{Workspace: by.Workspace}, operator: true})
+}
+
+// ErrNotOperator refuses an operator method to any other role.
+var ErrNotOperator = es.ErrDenied.Withf("this needs an operator's token, such as the one in the data folder's operator.token")
+
+// Operate runs an operator method, with the same errors as Call.
+func (g *Gate) Operate(ctx context.Context, who Identity, method string, params json.RawMessage) (mcpapi.Result, error) {
+	if who.Role != es.RoleOperator {
+		return mcpapi.Result{}, ErrNotOperator
+	}
+	return g.serve(ctx, g.Methods, method, params, &request{who: who, operator: true, method: true})
+}
+
+func (g *Gate) serve(ctx context.Context, from *mcpapi.Registry, name string, arguments json.RawMessage, r *request) (result mcpapi.Result, err error) {
+	if r.tool, err = from.Listing().Resolve(name); err != nil {
+		return result, err
+	}
+	started := time.Now()
+	defer func() {
+		err = conceal(ctx, r.tool.Name, err)
+		g.Observe(r.tool.Name, outcome(err), time.Since(started))
+	}()
+	defer recoverTo(&err)
+
+	r.by.Actor, r.by.Origin = r.who.actor(), commands.NewOrigin(r.tool.Name)
+	if err = g.prepare(ctx, r, arguments); err == nil {
+		result, err = g.dispatch(ctx, r)
+	}
+	if stopped := (stoppedError{}); errors.As(err, &stopped) {
+		g.refusals.Record(ctx, r.by, err)
+	}
+	if err != nil {
+		return result, err
+	}
+	return result.Warn(r.warnings)
+}
+
+// prepare applies the scope and decodes the arguments.
+func (g *Gate) prepare(ctx context.Context, r *request, arguments json.RawMessage) error {
+	object, err := args.Parse(arguments)
+	if err != nil {
+		return err
+	}
+	if err := g.chooseWorkspace(ctx, r, object); err != nil {
+		return err
+	}
+	if r.who.Role == es.RoleAuditor {
+		return stopped(es.ErrDenied.Withf("an auditor's token reads the log and calls no tools"))
+	}
+	if r.operator {
+		if err := g.resolveNames(ctx, r, object); err != nil {
+			return err
+		}
+	}
+	if !r.method {
+		if err := g.applyScope(ctx, r, object); err != nil {
+			return err
+		}
+	}
+	if r.tool.Keyed() {
+		if r.by.Key, err = object.Take(mcpapi.KeyArg); err != nil {
+			return err
+		}
+	}
+	r.input, r.warnings, err = r.tool.Input.Decode(object)
+	return err
+}

@@ -1,0 +1,140 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/wardroom-mcp/wardroom/domain/credential"
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/domain/space"
+	"github.com/wardroom-mcp/wardroom/domain/workspace"
+	"github.com/wardroom-mcp/wardroom/mcpapi"
+	"github.com/wardroom-mcp/wardroom/mcpapi/args"
+)
+
+// chooseWorkspace sets the call's workspace. The scope's overrides the argument.
+func (g *Gate) chooseWorkspace(ctx context.Context, r *request, object args.Object) error {
+	named, err := object.Take(mcpapi.WorkspaceArg)
+	switch {
+	case r.who.Workspace != "":
+		r.by.Workspace = r.who.Workspace
+	case err != nil:
+		return err
+	case r.tool.Reach == mcpapi.Global:
+		r.by.Workspace = ""
+	case r.operator:
+		if r.by.Workspace, err = g.operatorWorkspace(ctx, r, cmp.Or(named, string(r.by.Workspace)), object); err != nil {
+			return err
+		}
+	case named == "" && r.tool.Reach == mcpapi.InWorkspace:
+		return es.ErrInvalid.Withf("workspace_id is required, because your token is bound to no workspace; list_workspaces gives the ids")
+	default:
+		r.by.Workspace = id.Workspace(named)
+	}
+	return g.checkWorkspace(ctx, r)
+}
+
+func (g *Gate) checkWorkspace(ctx context.Context, r *request) error {
+	key := r.by.Workspace
+	if key == "" {
+		return nil
+	}
+	if !workspace.ValidID(key) {
+		return workspace.Workspace{}.Check(key)
+	}
+	return g.workspaces.Recent(ctx, r.by, key, func(w workspace.Workspace) error { return w.Check(key) })
+}
+
+// applyScope fills the arguments that the caller's scope knows, checks who is
+// acting, and finds the mode.
+func (g *Gate) applyScope(ctx context.Context, r *request, object args.Object) error {
+	if err := g.applyActor(ctx, r, object); err != nil {
+		return err
+	}
+	r.by.Space, r.by.Conversation = r.who.Space, r.who.Conversation
+	if r.by.Space == "" && r.by.Conversation != "" {
+		r.by.Space = space.Of(r.by.Conversation)
+	}
+	named, conversation, err := fillPlace(r, object)
+	if err != nil || r.by.Workspace == "" {
+		return err
+	}
+	if err := g.enter(ctx, r, named, conversation); err != nil {
+		return err
+	}
+	// Naming another space must not change the mode, so the scope's comes last.
+	return g.enter(ctx, r, r.by.Space, r.by.Conversation)
+}
+
+// enter puts the call under the mode and rules of a space, if one is given.
+func (g *Gate) enter(ctx context.Context, r *request, in id.Space, conversation id.Conversation) error {
+	if in == "" {
+		return nil
+	}
+	return g.spaces.Recent(ctx, r.by, in, func(s space.Space) error {
+		if s.ID == "" {
+			return es.ErrNotFound.Withf("there is no space %.80q in this workspace; list_spaces gives the ids", in)
+		}
+		r.by.Governed, r.by.Mode = s.ID, string(s.Mode)
+		_, err := s.Conversation(conversation)
+		return err
+	})
+}
+
+// applyActor lets a client name any agent as the actor, and an agent only itself.
+func (g *Gate) applyActor(ctx context.Context, r *request, object args.Object) error {
+	for _, p := range r.tool.Input.Properties {
+		if !p.Actor {
+			continue
+		}
+		named, err := object.Text(p.Name)
+		if err != nil {
+			return err
+		}
+		if named != "" && r.by.Agent != "" && id.Agent(named) != r.by.Agent {
+			return stopped(credential.ErrScope.Withf("%s is %.80q, but you are %s; leave it out", p.Name, named, r.by.Agent))
+		}
+		r.by.Agent = cmp.Or(r.by.Agent, id.Agent(named))
+		object.SetText(p.Name, string(r.by.Agent))
+	}
+	return g.checkAgent(ctx, r)
+}
+
+func (g *Gate) checkAgent(ctx context.Context, r *request) error {
+	if r.by.Agent == "" || r.by.Workspace == "" {
+		return nil
+	}
+	if _, err := g.roster.Agent(ctx, r.by, r.by.Agent); err != nil {
+		return fmt.Errorf("the acting agent: %w", err)
+	}
+	return nil
+}
+
+// fillPlace returns the space and conversation that the call is about. The
+// scope's conversation is filled in only within the scope's own space.
+func fillPlace(r *request, object args.Object) (in id.Space, conversation id.Conversation, err error) {
+	_, hasSpace := r.tool.Input.Properties.Get(mcpapi.SpaceArg)
+	_, hasConversation := r.tool.Input.Properties.Get(mcpapi.ConversationArg)
+	var text string
+	if hasConversation {
+		if text, err = object.Text(mcpapi.ConversationArg); err != nil {
+			return "", "", err
+		}
+		if conversation = id.Conversation(text); conversation != "" {
+			in = space.Of(conversation)
+		}
+	}
+	if hasSpace {
+		if text, err = object.Text(mcpapi.SpaceArg); err != nil {
+			return "", "", err
+		}
+		in = cmp.Or(id.Space(text), in, r.by.Space)
+		object.SetText(mcpapi.SpaceArg, string(in))
+	}
+	if hasConversation && conversation == "" && (in == "" || in == r.by.Space) {
+		object.SetText(mcpapi.ConversationArg, string(r.by.Conversation))
+	}
+	return in, conversation, nil
+}

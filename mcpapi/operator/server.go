@@ -1,0 +1,77 @@
+package operator
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/eventstore"
+	"github.com/wardroom-mcp/wardroom/mcpapi"
+	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
+	"github.com/wardroom-mcp/wardroom/projections"
+)
+
+// Status is the result of server.status.
+type Status struct {
+	Version string      `json:"version"`
+	Store   string      `json:"store"`
+	Head    es.Position `json:"head"`
+	// Ready is false while a follower cannot go on.
+	Ready     bool           `json:"ready"`
+	Followers []Follower     `json:"followers"`
+	Jobs      map[string]int `json:"jobs"`
+	Approvers bool           `json:"approvers"`
+	Confirm   gate.Posture   `json:"confirm"`
+	Host      []Capability   `json:"host"`
+}
+
+// Follower is a reader of the log, and how far it is behind.
+type Follower struct {
+	eventstore.Progress
+	Lag es.Position `json:"lag"`
+}
+
+// Capability is something that this host can or cannot run.
+type Capability struct {
+	Name      string `json:"name"`
+	Available bool   `json:"available"`
+	// Detail says what was found, or what to install.
+	Detail string `json:"detail"`
+}
+
+// Server declares the methods about the server itself.
+func Server(g *gate.Gate, models *projections.Models, status mcpapi.Handler[struct{}, Status]) []mcpapi.Tool {
+	call := func(ctx context.Context, by es.Caller, c toolCall) (toolResult, error) {
+		result, err := g.CallAsOperator(ctx, by, c.Name, c.Arguments)
+		return toolResult{result.JSON, result.Text}, err
+	}
+	rebuild := func(ctx context.Context, _ es.Caller, c rebuildRequest) (rebuilt, error) {
+		if c.Name != "" {
+			return rebuilt{[]string{c.Name}}, models.Rebuild(ctx, c.Name)
+		}
+		return rebuilt{models.Names()}, models.Rebuild(ctx, "")
+	}
+	return []mcpapi.Tool{
+		mcpapi.Query(status, mcpapi.Spec{Name: "server.status", Description: "Show the store, its followers, the jobs and what this host can run.", Reach: mcpapi.Global}),
+		mcpapi.Command(call, mcpapi.Spec{Name: "tool.call", Description: "Call a tool as the operator, which counts as confirming it.", Reach: mcpapi.AnyWorkspace, Unkeyed: true}),
+		mcpapi.Command(rebuild, mcpapi.Spec{Name: "projection.rebuild", Description: "Rebuild read models from the log, while the server goes on serving.", Reach: mcpapi.Global, Unkeyed: true}),
+	}
+}
+
+type toolCall struct {
+	Name      string          `json:"name" max:"200"`
+	Arguments json.RawMessage `json:"arguments,omitempty" max:"4194304"`
+}
+
+type toolResult struct {
+	Result json.RawMessage `json:"result"`
+	Text   string          `json:"text,omitempty"`
+}
+
+type rebuildRequest struct {
+	Name string `json:"name,omitempty" max:"100" jsonschema:"One read model. Without it, all."`
+}
+
+type rebuilt struct {
+	Rebuilt []string `json:"rebuilt"`
+}

@@ -1,0 +1,98 @@
+package transport
+
+import (
+	"errors"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/wardroom-mcp/wardroom/domain/credential"
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
+)
+
+// Guard keeps web pages from using a server on their visitor's machine. A
+// browser's request must come from our own pages or an allowed origin, and one
+// that arrives on loopback must name loopback or an allowed host, which defeats
+// DNS rebinding.
+func Guard(origins, hosts []string) echo.MiddlewareFunc {
+	return func(next echo.HandlerFunc) echo.HandlerFunc {
+		return func(c echo.Context) error {
+			r := c.Request()
+			host := (&url.URL{Host: r.Host}).Hostname()
+			local, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
+			if local != nil && local.IP.IsLoopback() && !Loopback(host) && !containsFold(hosts, host) {
+				return Refuse(c, es.ErrDenied.Withf("the host %.100q is not allowed; use 127.0.0.1, or serve with --allow-host", host))
+			}
+			origin := r.Header.Get(echo.HeaderOrigin)
+			if _, from, _ := strings.Cut(origin, "://"); origin != "" && from != r.Host && !containsFold(origins, origin) {
+				return Refuse(c, es.ErrDenied.Withf("the origin %.100q is not allowed; serve with --allow-origin", origin))
+			}
+			return next(c)
+		}
+	}
+}
+
+// Loopback reports whether a host name or address means this machine.
+func Loopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
+}
+
+func containsFold(all []string, wanted string) bool {
+	return slices.ContainsFunc(all, func(s string) bool { return strings.EqualFold(s, wanted) })
+}
+
+// Authenticated gives a route the identity behind the request's token.
+func (t *Transport) Authenticated(next func(echo.Context, gate.Identity) error) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		r := c.Request()
+		header := r.Header.Get(echo.HeaderAuthorization)
+		scheme, token, _ := strings.Cut(header, " ")
+		if token = strings.TrimSpace(token); header != "" && (token == "" || !strings.EqualFold(scheme, "Bearer")) {
+			return Refuse(c, credential.ErrUnauthenticated)
+		}
+		if token == "" && c.Path() == "/sse" {
+			token = c.QueryParam("token") // a browser's EventSource cannot set headers
+		}
+		who, err := t.gate.Authenticate(r.Context(), token, credential.Scope{
+			Workspace:    id.Workspace(r.Header.Get("X-Cc-Workspace-Id")),
+			Agent:        id.Agent(r.Header.Get("X-Cc-Agent-Id")),
+			Space:        id.Space(r.Header.Get("X-Cc-Space-Id")),
+			Conversation: id.Conversation(r.Header.Get("X-Cc-Conversation-Id")),
+		})
+		if err != nil {
+			return Refuse(c, err)
+		}
+		return next(c, who)
+	}
+}
+
+// Refuse answers with a JSON error and the HTTP status that fits it. The error
+// must be fit to show.
+func Refuse(c echo.Context, err error) error {
+	status := http.StatusInternalServerError
+	switch {
+	case errors.Is(err, credential.ErrUnauthenticated):
+		status = http.StatusUnauthorized
+		c.Response().Header().Set(echo.HeaderWWWAuthenticate, `Bearer realm="wardroom"`)
+	case errors.Is(err, credential.ErrScope), errors.Is(err, es.ErrDenied):
+		status = http.StatusForbidden
+	case errors.Is(err, es.ErrUnavailable):
+		status = http.StatusServiceUnavailable
+		c.Response().Header().Set(echo.HeaderRetryAfter, "1")
+	case errors.Is(err, es.ErrNotFound):
+		status = http.StatusNotFound
+	case errors.Is(err, es.ErrTooLarge):
+		status = http.StatusRequestEntityTooLarge
+	case es.CodeOf(err) != "":
+		status = http.StatusBadRequest
+	}
+	return replyError(c, status, nil, wireError(err))
+}

@@ -1,0 +1,109 @@
+package transport
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"slices"
+
+	"github.com/labstack/echo/v4"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/mcpapi"
+)
+
+const (
+	maxBody = 4 << 20
+	// codeRefused is the JSON-RPC code of a refusal, whose own code is in data.
+	codeRefused = -32000
+)
+
+// message is a JSON-RPC request or notification, with parameters of type P.
+type message[P any] struct {
+	Version string          `json:"jsonrpc"`
+	ID      json.RawMessage `json:"id"`
+	Method  string          `json:"method"`
+	Params  P               `json:"params"`
+}
+
+// readBody returns a request's JSON. If there is none, it has answered.
+func readBody(c echo.Context) (body []byte, answered bool, err error) {
+	r := c.Request()
+	fail := func(status int, code int64, text string) ([]byte, bool, error) {
+		return nil, true, replyError(c, status, nil, &jsonrpc.Error{Code: code, Message: text})
+	}
+	const tooLarge = "too_large: the body is over 4 MiB"
+	if r.ContentLength > maxBody {
+		return fail(http.StatusRequestEntityTooLarge, jsonrpc.CodeInvalidRequest, tooLarge)
+	}
+	body, err = io.ReadAll(http.MaxBytesReader(c.Response(), r.Body, maxBody))
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return fail(http.StatusRequestEntityTooLarge, jsonrpc.CodeInvalidRequest, tooLarge)
+	}
+	if body = bytes.TrimSpace(body); err != nil || len(body) == 0 {
+		return fail(http.StatusBadRequest, jsonrpc.CodeParseError, "the body is empty or cut short; send a JSON-RPC request")
+	}
+	// A web page can post other types without asking the server first.
+	if media, _, _ := mime.ParseMediaType(r.Header.Get(echo.HeaderContentType)); media != echo.MIMEApplicationJSON {
+		return fail(http.StatusUnsupportedMediaType, jsonrpc.CodeInvalidRequest, "Content-Type must be application/json")
+	}
+	return body, false, nil
+}
+
+// malformed answers a body that could not be read as a request.
+func malformed(c echo.Context, err error) error {
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		text := fmt.Sprintf("the body is not JSON: %v at byte %d", syntax, syntax.Offset)
+		return replyError(c, http.StatusBadRequest, nil, &jsonrpc.Error{Code: jsonrpc.CodeParseError, Message: text})
+	}
+	text := `the body must be one request: {"jsonrpc": "2.0", "id": 1, "method": "…", "params": {…}}`
+	return replyError(c, http.StatusBadRequest, nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: text})
+}
+
+// wireError turns an error of the gate into a JSON-RPC one.
+func wireError(err error) *jsonrpc.Error {
+	if refusal, ok := es.AsRefusal(err); ok {
+		return &jsonrpc.Error{Code: codeRefused, Message: refusal.Text(), Data: fmt.Appendf(nil, `{"code":%q}`, refusal.Code)}
+	}
+	if unknown, ok := errors.AsType[*mcpapi.UnknownError](err); ok {
+		return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: unknown.Error() + " (search_tool_bm25 and list_my_tools find tools)"}
+	}
+	return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: err.Error()}
+}
+
+func methodNotFound(method string) *jsonrpc.Error {
+	return &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: fmt.Sprintf("unknown method %.80q", method)}
+}
+
+func response(id json.RawMessage, member string, value []byte) []byte {
+	if id == nil {
+		id = json.RawMessage("null")
+	}
+	return slices.Concat([]byte(`{"jsonrpc":"2.0","id":`), id, []byte(`,"`+member+`":`), value, []byte("}\n"))
+}
+
+func errorResponse(id json.RawMessage, e *jsonrpc.Error) []byte {
+	encoded, _ := es.Marshal(e) // a number, a string and valid JSON
+	return response(id, "error", encoded)
+}
+
+func reply(c echo.Context, id json.RawMessage, result []byte) error {
+	return c.JSONBlob(http.StatusOK, response(id, "result", result))
+}
+
+func replyError(c echo.Context, status int, id json.RawMessage, e *jsonrpc.Error) error {
+	return c.JSONBlob(status, errorResponse(id, e))
+}
+
+// replyFailure answers a well-formed request that failed.
+func replyFailure(c echo.Context, id json.RawMessage, e *jsonrpc.Error) error {
+	if e.Code == jsonrpc.CodeInternalError {
+		return replyError(c, http.StatusInternalServerError, id, e)
+	}
+	return replyError(c, http.StatusOK, id, e)
+}

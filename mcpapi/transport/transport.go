@@ -1,0 +1,70 @@
+// Package transport serves the gate over HTTP: MCP at /mcp and /sse, and the
+// operator's JSON-RPC at /rpc.
+package transport
+
+import (
+	"context"
+	"net/http"
+	"sync"
+
+	"github.com/labstack/echo/v4"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/wardroom-mcp/wardroom/mcpapi"
+	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
+)
+
+// Transport holds what the routes share.
+type Transport struct {
+	gate    *gate.Gate
+	version string
+	// closing ends every open stream, so that shutdown need not wait for them.
+	closing context.Context
+
+	server *mcp.Server
+	// Only a stateful handler can reach back to older clients, and only a
+	// stateless one speaks the newest protocol. One endpoint serves both.
+	stateful, stateless, statelessStream http.Handler
+
+	sessions sync.Map // session id -> id.Credential, for /mcp
+	streams  sync.Map // session id -> *legacyStream, for /sse
+	visits   sync.Map // visit id -> visit
+	list     mcpapi.Derived[[]byte]
+}
+
+// New builds the transport. Its streams end with closing.
+func New(closing context.Context, g *gate.Gate, version string) *Transport {
+	t := &Transport{gate: g, version: version, closing: closing}
+	t.server = t.newServer()
+	handler := func(options mcp.StreamableHTTPOptions) http.Handler {
+		options.DisableLocalhostProtection = true // Guard does it, and knows the allowed hosts
+		return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return t.server }, &options)
+	}
+	t.stateful = handler(mcp.StreamableHTTPOptions{SessionTimeout: sessionTimeout})
+	t.stateless = handler(mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true})
+	t.statelessStream = handler(mcp.StreamableHTTPOptions{Stateless: true})
+	return t
+}
+
+// Route adds the routes.
+func (t *Transport) Route(e *echo.Echo) {
+	e.POST("/mcp", t.Authenticated(t.postMCP))
+	e.Match([]string{http.MethodGet, http.MethodDelete}, "/mcp", t.Authenticated(t.sessionMCP))
+	e.GET("/sse", t.Authenticated(t.openLegacy))
+	e.POST("/sse", t.postLegacy)
+	e.POST("/rpc", t.Authenticated(t.postRPC))
+}
+
+// Close ends the sessions that are left after the HTTP server has stopped.
+func (t *Transport) Close() {
+	for session := range t.server.Sessions() {
+		session.Close()
+	}
+}
+
+// UntilClosing returns the request with a context that also ends at shutdown.
+func (t *Transport) UntilClosing(r *http.Request) (*http.Request, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(r.Context())
+	stop := context.AfterFunc(t.closing, cancel)
+	return r.WithContext(ctx), func() { stop(); cancel() }
+}

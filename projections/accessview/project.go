@@ -1,0 +1,48 @@
+// Package accessview is the read model of tokens, confirmations and refusals.
+package accessview
+
+import (
+	"github.com/jackc/pgx/v5"
+
+	"github.com/wardroom-mcp/wardroom/domain/call"
+	"github.com/wardroom-mcp/wardroom/domain/confirmation"
+	"github.com/wardroom-mcp/wardroom/domain/credential"
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/projections"
+)
+
+// Projection fills the read model.
+var Projection = projections.New("access", projections.Version(1),
+	projections.On(func(b *pgx.Batch, m es.Meta, e credential.Issued) {
+		b.Queue(`INSERT INTO tokens VALUES ($1, $2, $3, $4, $5, $6, $7, NULL, $8)`,
+			m.AggregateID(), e.Role, e.Name, e.Workspace, e.Agent, e.Space, m.At, m.Position)
+	}),
+	projections.On(func(b *pgx.Batch, m es.Meta, _ credential.Revoked) {
+		b.Queue(`UPDATE tokens SET revoked_at = $2 WHERE id = $1`, m.AggregateID(), m.At)
+	}),
+
+	projections.On(func(b *pgx.Batch, m es.Meta, e confirmation.Requested) {
+		b.Queue(`INSERT INTO confirmations VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 'pending', $10, $11, NULL, NULL, $12)
+			ON CONFLICT DO NOTHING`, e.ID, m.Workspace, e.Space, m.Actor, e.Tool, []byte(e.Arguments), e.ArgumentsBlob,
+			e.Severity, e.Reason, m.At, e.ExpiresAt, m.Position)
+	}),
+	projections.On(func(b *pgx.Batch, m es.Meta, e confirmation.Approved) {
+		settle(b, m, e.ID, confirmation.StatusApproved, &m.Actor)
+	}),
+	projections.On(func(b *pgx.Batch, m es.Meta, e confirmation.Rejected) {
+		settle(b, m, e.ID, confirmation.StatusRejected, &m.Actor)
+	}),
+	projections.On(func(b *pgx.Batch, m es.Meta, e confirmation.Expired) {
+		settle(b, m, e.ID, confirmation.StatusExpired, nil)
+	}),
+
+	projections.On(func(b *pgx.Batch, m es.Meta, e call.Refused) {
+		b.Queue(`INSERT INTO refusals VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
+			m.Position, m.Workspace, m.At, m.Actor, m.Tool, e.Code, e.Space, e.Mode, e.Unrecorded)
+	}),
+)
+
+func settle(b *pgx.Batch, m es.Meta, key id.Confirmation, status confirmation.Status, by *es.Actor) {
+	b.Queue(`UPDATE confirmations SET status = $2, answered_by = $3, answered_at = $4 WHERE id = $1`, key, status, by, m.At)
+}
