@@ -58,12 +58,15 @@ func (t Ticket) Summary() Summary {
 	return Summary{t.ID, string(t.ID), t.Title, t.Status, t.Priority.String(), Provider, t.Assignee, t.Labels}
 }
 
+// ErrNotOwn refuses a ticket, where policy.ErrMode would refuse the whole tool.
+var ErrNotOwn = es.Refusal("ticket_out_of_scope", "the ticket is not the caller's")
+
 // Accepts refuses a planning agent any ticket but the one it was sent to work on.
 func (t Ticket) Accepts(by es.Caller) error {
 	own := by.Agent != "" && by.Agent == t.Assignee || by.Space != "" && by.Space == t.Space
 	if own || policy.Mode(by.Mode) != policy.Plan {
 		return nil
 	}
-	return policy.ErrMode.Withf("in plan mode you can change only tickets that are assigned to you or tied to your space, "+
+	return ErrNotOwn.Withf("in plan mode you can change only tickets that are assigned to you or tied to your space, "+
 		"and %s is neither; put the change in your plan", t.ID)
 }

@@ -172,8 +172,8 @@ func TestPlanModeAcceptsOnlyTheCallersTicket(t *testing.T) {
 	require.NoError(t, Ticket{Assignee: "ada"}.Accepts(planner))
 	require.NoError(t, Ticket{Space: "spc_1"}.Accepts(planner))
 	require.NoError(t, Ticket{}.Accepts(es.Caller{Mode: "review"}))
-	require.ErrorIs(t, Ticket{Assignee: "bo", Space: "spc_2"}.Accepts(planner), policy.ErrMode)
-	require.ErrorIs(t, Ticket{}.Accepts(es.Caller{Mode: "plan"}), policy.ErrMode)
+	require.ErrorIs(t, Ticket{Assignee: "bo", Space: "spc_2"}.Accepts(planner), ErrNotOwn)
+	require.ErrorIs(t, Ticket{}.Accepts(es.Caller{Mode: "plan"}), ErrNotOwn)
 }
 
 func TestSpellings(t *testing.T) {
