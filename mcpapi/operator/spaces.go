@@ -14,7 +14,7 @@ func Spaces(h *spaces.Handlers, v *spaceview.Queries) []mcpapi.Tool {
 		mcpapi.Query(byID(h.Get), mcpapi.Spec{Name: "space.show", Description: "Show a space with its participants and conversations."}),
 		mcpapi.Command(h.Edit, mcpapi.Spec{Name: "space.update", Description: "Rename, archive or restore a space, or change its mode."}),
 		mcpapi.Command(h.Say, mcpapi.Spec{Name: "space.post", Description: "Post a message as yourself."}),
-		mcpapi.Query(v.Messages, mcpapi.Spec{Name: "space.messages", Description: "Read a space's newest messages."}),
+		mcpapi.Query(v.Transcript, mcpapi.Spec{Name: "space.messages", Description: "Read a conversation from its start."}),
 		mcpapi.Query(v.NotesHistory, mcpapi.Spec{Name: "space.notes", Description: "List every version of a space's notes, newest first."}),
 		mcpapi.Command(h.OpenConversation, mcpapi.Spec{Name: "conversation.create", Description: "Add a conversation to a space."}),
 	}

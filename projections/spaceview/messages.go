@@ -32,25 +32,37 @@ type Message struct {
 	Position    int64           `json:"-"`
 }
 
-// Messages returns a page, oldest first. Pages go back from the newest message,
-// or forward from After.
-func (q *Queries) Messages(ctx context.Context, by es.Caller, f MessageFilter) (page projections.Items[Message], err error) {
+// Transcript pages forward, from After or from the start.
+func (q *Queries) Transcript(ctx context.Context, by es.Caller, f MessageFilter) (page projections.Items[Message], err error) {
 	conversation, err := q.readable(ctx, by, f.SpaceID, f.ConversationID)
 	if err != nil {
 		return page, err
 	}
-	const sql = `SELECT id, sender_id, sender_type, message_type, content, metadata, created_at, position FROM messages
-		WHERE workspace_id = $3 AND conversation_id = $4 AND `
-	set := projections.Keyset[Message, int64]{Paging: f.Paging, Limit: f.Limit, Start: math.MaxInt64, Key: func(m Message) int64 { return m.Position }}
-	if f.After == "" {
-		page, err = projections.List(ctx, q.models, set, sql+`position < $1 ORDER BY position DESC LIMIT $2`, by.Workspace, conversation)
-		slices.Reverse(page.Items)
+	var start int64
+	if f.After != "" {
+		if start, err = q.position(ctx, by, conversation, f.After); err != nil {
+			return page, err
+		}
+	}
+	return q.messages(ctx, by, conversation, f.Recent, start, `position > $1 ORDER BY position`)
+}
+
+// newest pages backward, though each page is oldest first.
+func (q *Queries) newest(ctx context.Context, by es.Caller, f MessageFilter) (page projections.Items[Message], err error) {
+	conversation, err := q.readable(ctx, by, f.SpaceID, f.ConversationID)
+	if err != nil {
 		return page, err
 	}
-	if set.Start, err = q.position(ctx, by, conversation, f.After); err != nil {
-		return page, err
-	}
-	return projections.List(ctx, q.models, set, sql+`position > $1 ORDER BY position LIMIT $2`, by.Workspace, conversation)
+	page, err = q.messages(ctx, by, conversation, f.Recent, math.MaxInt64, `position < $1 ORDER BY position DESC`)
+	slices.Reverse(page.Items)
+	return page, err
+}
+
+func (q *Queries) messages(ctx context.Context, by es.Caller, in id.Conversation, r Recent, start int64, direction string) (projections.Items[Message], error) {
+	set := projections.Keyset[Message, int64]{Paging: r.Paging, Limit: r.Limit, Start: start, Key: func(m Message) int64 { return m.Position }}
+	return projections.List(ctx, q.models, set, `
+		SELECT id, sender_id, sender_type, message_type, content, metadata, created_at, position FROM messages
+		WHERE workspace_id = $3 AND conversation_id = $4 AND `+direction+` LIMIT $2`, by.Workspace, in)
 }
 
 func (q *Queries) position(ctx context.Context, by es.Caller, conversation id.Conversation, key id.Message) (int64, error) {
@@ -75,6 +87,10 @@ type MessageList struct {
 
 // GetMessages answers get_messages.
 func (q *Queries) GetMessages(ctx context.Context, by es.Caller, f MessageFilter) (MessageList, error) {
-	page, err := q.Messages(ctx, by, f)
+	list := q.newest
+	if f.After != "" {
+		list = q.Transcript
+	}
+	page, err := list(ctx, by, f)
 	return MessageList{page.Items, page.Page}, err
 }
