@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -203,8 +204,16 @@ func (d *decoder) whole(s *Schema, raw json.RawMessage, target reflect.Value, pa
 	}
 }
 
+// escapes matches, in order, a whole surrogate pair, half of one, or another escape.
+var escapes = regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|\\ud[89a-f]..|\\.`)
+
 // unstorable says why Postgres could not hold a valid JSON value, if so.
 func unstorable(raw json.RawMessage) string {
+	for _, escape := range escapes.FindAll(raw, -1) {
+		if len(escape) == len(`\ud800`) {
+			return "holds half of a surrogate pair, which cannot be stored; remove it"
+		}
+	}
 	tokens := json.NewDecoder(bytes.NewReader(raw))
 	tokens.UseNumber()
 	for depth := 0; ; {

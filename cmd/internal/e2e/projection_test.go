@@ -1,0 +1,72 @@
+package e2e
+
+import (
+	"net/http"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestEveryNodeReadsItsCallersWritesDuringRebuilds(t *testing.T) {
+	t.Parallel()
+	n := start(t)
+	w, nodes := n.world(t), []*node{n, n.join(t)}
+	const writers, each = 4, 40
+	race(writers+1, func(i int) bool {
+		if i == writers {
+			for _, params := range []string{`{}`, `{"name": "tickets"}`, `{}`} {
+				assert.Empty(t, n.operator(t).tryRPC("projection.rebuild", params).Code)
+			}
+			return true
+		}
+		for j := range each {
+			created := w.on(nodes[j%2]).try("create_ticket", `{"title": $1}`, strconv.Itoa(j))
+			got := w.on(nodes[(j+1)%2]).try("get_ticket", `{"ticket_id": $1}`, created.S("ticket_id"))
+			assert.Equal(t, strconv.Itoa(j), got.S("title"), got.Text)
+		}
+		return true
+	})
+	require.EqualValues(t, writers*each, w.call("list_tickets", `{"limit": 500}`).Get("count").Int())
+	require.Equal(t, "not_found", n.operator(t).tryRPC("projection.rebuild", `{"name": "nothing"}`).Code)
+}
+
+func TestAnEventThatCannotBeAppliedStopsProjectionVisibly(t *testing.T) {
+	t.Parallel()
+	n := start(t)
+	w, op := n.world(t), n.operator(t)
+	require.Equal(t, http.StatusOK, op.send(http.MethodGet, "/readyz", "").Status)
+	_, err := n.Kernel().DB.Exec(t.Context(), `ALTER TABLE rm_tickets.tickets ADD CHECK (title <> 'poison')`)
+	require.NoError(t, err)
+
+	w.call("create_ticket", `{"title": "poison"}`)
+	require.Eventually(t, func() bool { return op.send(http.MethodGet, "/readyz", "").Status == http.StatusServiceUnavailable }, time.Minute, 10*time.Millisecond)
+	require.Contains(t, op.rpc("server.status", `{}`).S("followers.0.error"), "read model tickets cannot apply TicketCreated")
+	require.Contains(t, op.send(http.MethodGet, "/metrics", "").Body.Raw, `wardroom_follower_stuck{follower="read models"} 1`)
+	require.Equal(t, http.StatusOK, op.send(http.MethodGet, "/healthz", "").Status)
+	w.call("create_ticket", `{"title": "writes go on"}`)
+	require.Contains(t, w.refused("unavailable", "list_tickets", `{}`), "lag")
+
+	op.rpc("projection.rebuild", `{"name": "tickets"}`)
+	require.Equal(t, []string{"writes go on", "poison"}, w.call("list_tickets", `{}`).Strings("tickets.#.title"))
+	require.Equal(t, http.StatusOK, op.send(http.MethodGet, "/readyz", "").Status)
+}
+
+func TestAStartRebuildsWhatIsMissingOrOutdated(t *testing.T) {
+	t.Parallel()
+	n := start(t)
+	w := n.world(t)
+	w.call("create_ticket", `{"title": "kept"}`)
+	rows := func() map[string]string {
+		w.call("list_tickets", `{}`)
+		return readModelRows(t, n)
+	}
+	before := rows()
+	_, err := n.Kernel().DB.Exec(t.Context(), `DROP SCHEMA rm_tickets CASCADE;
+		DELETE FROM rm_workspaces.agents; UPDATE wardroom.projections SET version = 0 WHERE name = 'workspaces'`)
+	require.NoError(t, err)
+	n.restart(t)
+	require.Equal(t, before, rows())
+}
