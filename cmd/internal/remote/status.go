@@ -1,0 +1,23 @@
+package remote
+
+// Status is the result of server.status.
+type Status struct {
+	Version   string
+	Store     string
+	Head      int64
+	Ready     bool
+	Followers []struct {
+		Name     string
+		Position int64
+		Lag      int64
+		Error    string
+	}
+	Jobs      map[string]int64
+	Approvers bool
+	Confirm   string
+	Host      []struct {
+		Name      string
+		Available bool
+		Detail    string
+	}
+}
