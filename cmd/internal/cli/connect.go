@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wardroom-mcp/wardroom/cmd/internal/remote"
+	"github.com/wardroom-mcp/wardroom/cmd/internal/terminal"
+	"github.com/wardroom-mcp/wardroom/domain/es"
+)
+
+// mcpClient knows how one program is told about a server.
+type mcpClient struct {
+	where     string
+	configure func(url, token string) string
+}
+
+var mcpClients = map[string]mcpClient{
+	"claude": {"Run this to add Wardroom to Claude Code:", func(url, token string) string {
+		// -H takes any number of values, so it goes last.
+		return terminal.Shell("claude", "mcp", "add", "-t", "http", "-s", "user", "wardroom", url, "-H", "Authorization: Bearer "+token)
+	}},
+	"codex": {"Run this to add Wardroom to Codex, and keep the export in your shell's profile:", func(url, token string) string {
+		// Not WARDROOM_TOKEN, which this CLI would take for the operator's.
+		return "export WARDROOM_MCP_TOKEN=" + terminal.Shell(token) + "\n" +
+			terminal.Shell("codex", "mcp", "add", "wardroom", "--url", url, "--bearer-token-env-var", "WARDROOM_MCP_TOKEN")
+	}},
+	"gemini": {"Run this to add Wardroom to Gemini CLI:", func(url, token string) string {
+		return terminal.Shell("gemini", "mcp", "add", "-t", "http", "-s", "user", "-H", "Authorization: Bearer "+token, "wardroom", url)
+	}},
+	"cursor": {"Put this in ~/.cursor/mcp.json, or in a project's .cursor/mcp.json that is not committed:", func(url, token string) string {
+		return configFile("mcpServers", "", url, token)
+	}},
+	"vscode": {"Put this in your user profile's mcp.json, or in a project's .vscode/mcp.json that is not committed:", func(url, token string) string {
+		return configFile("servers", "http", url, token)
+	}},
+}
+
+func configFile(section, kind, url, token string) string {
+	type server struct {
+		Type    string            `json:"type,omitempty"`
+		URL     string            `json:"url"`
+		Headers map[string]string `json:"headers"`
+	}
+	entry := server{kind, url, map[string]string{"Authorization": "Bearer " + token}}
+	var text strings.Builder
+	_ = terminal.JSON(&text, map[string]map[string]server{section: {"wardroom": entry}}) // strings always encode
+	return strings.TrimSpace(text.String())
+}
+
+// grant is the input of token.create.
+type grant struct {
+	Role      es.Role `json:"role"`
+	Name      string  `json:"name"`
+	Workspace string  `json:"workspace_id"`
+	Agent     string  `json:"agent_id,omitempty"`
+	Space     string  `json:"space_id,omitempty"`
+}
+
+func connectCommand(e *env) *cobra.Command {
+	var g grant
+	names := slices.Sorted(maps.Keys(mcpClients))
+	c := &cobra.Command{
+		Use:       "connect " + strings.Join(names, "|"),
+		Short:     "Make a token for an MCP client, and print its configuration",
+		ValidArgs: names,
+		Args: func(_ *cobra.Command, words []string) error {
+			if len(words) != 1 || !slices.Contains(names, words[0]) {
+				return fmt.Errorf("name one client: %s; for any other, use `wardroom token create`", strings.Join(names, ", "))
+			}
+			return nil
+		},
+		RunE: func(c *cobra.Command, words []string) error {
+			g.Name = words[0]
+			return e.connect(c.Context(), mcpClients[g.Name], g)
+		},
+	}
+	idFlag(c, &g.Workspace, "workspace", workspaceHelp)
+	idFlag(c, &g.Agent, "agent", "Bind the token to this agent, as which the client then acts.")
+	idFlag(c, &g.Space, "space", "With --agent: bind it to this space too, whose mode then applies.")
+	return c
+}
+
+func (e *env) connect(ctx context.Context, client mcpClient, g grant) error {
+	g.Role = es.RoleClient
+	if g.Agent != "" {
+		g.Role = es.RoleAgent
+	} else if g.Space != "" {
+		return errors.New("only an agent's token is bound to a space; add --agent")
+	}
+	server, err := e.server()
+	if err != nil {
+		return err
+	}
+	// A token made without a workspace would reach all of them.
+	if g.Workspace == "" {
+		if g.Workspace, err = onlyWorkspace(ctx, server); err != nil {
+			return err
+		}
+	}
+	var made struct {
+		ID            string `json:"id"`
+		Token         string `json:"token"`
+		URL           string `json:"url"`
+		Configuration string `json:"configuration"`
+	}
+	if err := server.Call(ctx, "token.create", g, &made); err != nil {
+		return err
+	}
+	made.URL = server.URL + "/mcp"
+	made.Configuration = client.configure(made.URL, made.Token)
+	if e.json {
+		return terminal.JSON(e.out, made)
+	}
+	// Standard output has only what a shell or a file can take as it is.
+	fmt.Fprintf(e.err, "%s\n\n", client.where)
+	_, err = fmt.Fprintln(e.out, made.Configuration)
+	fmt.Fprintf(e.err, "\nThe token is shown only now. To end it: %s token revoke %s\n", e.invocation(), made.ID)
+	return err
+}
+
+func onlyWorkspace(ctx context.Context, server remote.Client) (string, error) {
+	switch ids, err := workspaceIDs(ctx, server); {
+	case err != nil:
+		return "", err
+	case len(ids) == 0:
+		return "", errors.New("there is no workspace; create one with `wardroom workspace upsert NAME`")
+	case len(ids) > 1:
+		return "", errors.New("there are several workspaces; choose one of `wardroom workspace list` with --workspace")
+	default:
+		return ids[0], nil
+	}
+}
