@@ -1,0 +1,60 @@
+package sandbox
+
+import (
+	"io/fs"
+	"os"
+	"strconv"
+)
+
+// nobody is the user and group of every sandbox of a server that is root.
+const nobody = 65534
+
+// nobody cannot walk through a 0700 folder such as root's home, and bubblewrap
+// resolves even a descriptor by name. So root first mounts each path on a stage,
+// in a mount namespace of its own. /sys is a folder that no caller's path is in.
+const (
+	stage       = "/sys/"
+	stageScript = `set -e
+mount -n -t tmpfs -o mode=755 stage /sys
+i=0
+while [ "$1" != -- ]; do
+	if [ -d "$1" ]; then mkdir /sys/$i; else : >/sys/$i; fi
+	mount -n --rbind "$1" /sys/$i
+	i=$((i + 1))
+	shift
+done
+shift
+exec "$@"`
+)
+
+// asNobody returns the command that stages the mounts, gives up root, and runs argv.
+func asNobody(mounts []mount, argv []string) []string {
+	command := []string{"/bin/sh", "-c", stageScript, "sandbox"}
+	for _, m := range mounts {
+		command = append(command, m.path)
+	}
+	user := strconv.Itoa(nobody)
+	command = append(command, "--", "setpriv", "--reuid", user, "--regid", user, "--clear-groups", "--pdeathsig", "keep")
+	return append(command, argv...)
+}
+
+// Give hands a folder that the server made, and all in it, to the sandbox's
+// user. It does nothing unless the server is root, when that user is nobody and
+// could not otherwise write there.
+func Give(folder string) error {
+	if os.Geteuid() != 0 {
+		return nil
+	}
+	// A running sandbox may swap a folder for a link; a Root never follows one out.
+	root, err := os.OpenRoot(folder)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return fs.WalkDir(root.FS(), ".", func(path string, _ fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		return root.Lchown(path, nobody, nobody)
+	})
+}

@@ -1,0 +1,154 @@
+// Package sandbox runs a program in bubblewrap, for rigs, agent runs and script
+// steps. It is a namespace sandbox on the host's kernel, not a virtual machine.
+//
+// The program is never root. It sees the system folders read-only, an empty
+// /tmp and home, and the listed paths; its environment is only what is listed;
+// and it dies with the server, together with everything that it started.
+package sandbox
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// Home is the program's home folder, which is in memory and ends with it.
+const Home = "/home/sandbox"
+
+// Spec says what to run, and what it may reach.
+type Spec struct {
+	// Argv[0] is looked up inside the sandbox, on its PATH.
+	Argv []string
+	// Dir is the working folder; without it, Home.
+	Dir string
+	// Env holds NAME=value. It adds to and overrides HOME, PATH and LANG, and is
+	// not shown in the host's process list.
+	Env []string
+	// Network shares the host's network. Without it there is only a loopback of its own.
+	Network bool
+	// ReadOnly and Writable are absolute host paths, seen under the same names.
+	// One may lie inside another. See Give for a server that is root.
+	ReadOnly, Writable []string
+
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	// Files become the descriptors from 3 on.
+	Files []*os.File
+
+	// Unconfined runs the program on the host as the server's user, with that
+	// user's HOME and PATH, for hosts and programs that cannot have a sandbox.
+	// Kill ends its process group, but the server's death ends only the program
+	// itself, and only on Linux.
+	Unconfined bool
+}
+
+var systemPaths = []string{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32"}
+
+// etcPaths are what programs need of /etc. The rest may hold the host's secrets.
+var etcPaths = []string{
+	"alternatives", "ca-certificates", "chromium", "chromium.d", "crypto-policies", "firefox", "firefox-esr", "fonts",
+	"gai.conf", "group", "hosts", "ld.so.cache", "ld.so.conf", "ld.so.conf.d", "localtime", "mime.types", "nsswitch.conf",
+	"os-release", "passwd", "pki/ca-trust", "pki/tls/certs", "protocols", "resolv.conf", "services", "ssl/cert.pem",
+	"ssl/certs", "ssl/openssl.cnf", "terminfo", "X11", "xdg",
+}
+
+const systemPath = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
+
+// LookPath finds a program as a sandbox would, in the system folders only.
+func LookPath(name string) (string, bool) {
+	for _, dir := range filepath.SplitList(systemPath) {
+		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
+			return path, true
+		}
+	}
+	return "", false
+}
+
+type mount struct{ flag, path string }
+
+// mounts are sorted, so that a path is mounted after any that holds it.
+func (s Spec) mounts() ([]mount, error) {
+	var all []mount
+	for _, path := range s.Writable {
+		all = append(all, mount{"--bind", filepath.Clean(path)})
+	}
+	for _, path := range s.ReadOnly {
+		all = append(all, mount{"--ro-bind", filepath.Clean(path)})
+	}
+	for _, m := range all {
+		if !filepath.IsAbs(m.path) {
+			return nil, fmt.Errorf("a sandbox's path must be absolute, and %q is not", m.path)
+		}
+		if _, err := os.Stat(m.path); err != nil {
+			return nil, fmt.Errorf("a sandbox's path cannot be opened: %w", err)
+		}
+	}
+	slices.SortStableFunc(all, func(a, b mount) int { return cmp.Compare(a.path, b.path) })
+	return all, nil
+}
+
+// options are bubblewrap's. source says where it finds each mount.
+func (s Spec) options(mounts []mount, source func(int) string) ([]string, error) {
+	args := []string{"--unshare-all", "--unshare-user", "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--clearenv"}
+	if s.Network {
+		args = append(args, "--share-net")
+	}
+	for _, path := range systemPaths {
+		if target, err := os.Readlink(path); err == nil {
+			args = append(args, "--symlink", target, path)
+		} else {
+			args = append(args, "--ro-bind-try", path, path)
+		}
+	}
+	for _, name := range etcPaths {
+		args = append(args, "--ro-bind-try", "/etc/"+name, "/etc/"+name)
+	}
+	args = append(args, "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs", Home)
+	for i, m := range mounts {
+		args = append(args, m.flag, source(i), m.path)
+	}
+	for _, variable := range append([]string{"HOME=" + Home, "PATH=" + systemPath, "LANG=C.UTF-8"}, s.Env...) {
+		name, value, _ := strings.Cut(variable, "=")
+		args = append(args, "--setenv", name, value)
+	}
+	args = append(args, "--chdir", cmp.Or(s.Dir, Home))
+	// Options travel NUL-separated, so a NUL in one would smuggle in another.
+	if slices.ContainsFunc(args, func(arg string) bool { return strings.ContainsRune(arg, 0) }) {
+		return nil, errors.New("a sandbox's variable or folder holds a NUL character")
+	}
+	return args, nil
+}
+
+// Probe starts an empty sandbox. Its error says what is missing on this host.
+func Probe(ctx context.Context) error {
+	var stderr bytes.Buffer
+	p, err := Start(ctx, Spec{Argv: []string{"true"}, Stderr: &stderr})
+	if err != nil {
+		return err
+	}
+	if err := p.Wait(); err != nil {
+		return fmt.Errorf("bubblewrap cannot make a sandbox here (%s); the host must allow unprivileged user namespaces",
+			cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))
+	}
+	return nil
+}
+
+func bubblewrap() (string, error) {
+	if runtime.GOOS != "linux" {
+		return "", errors.New("the sandbox needs Linux")
+	}
+	path, err := exec.LookPath("bwrap")
+	if err != nil {
+		return "", errors.New("bwrap is missing; install the package bubblewrap")
+	}
+	return path, nil
+}
