@@ -64,6 +64,8 @@ type Tool struct {
 	Output  reflect.Type
 	// Run takes the input that Input.Decode returned.
 	Run func(ctx context.Context, by es.Caller, input any) (any, error)
+	// Human, if set, says why a person must confirm this input. See WithHuman.
+	Human func(ctx context.Context, by es.Caller, input any) (string, error)
 }
 
 // Handler is a command's or query's function. I and O are structs.

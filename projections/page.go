@@ -50,6 +50,8 @@ type Keyset[T any, K int64 | string] struct {
 	// Start is the key before the first row, if that is not K's zero value.
 	Start K
 	Key   func(T) K
+	// Finish, if set, completes a row before it is counted against the budget.
+	Finish func(*T)
 }
 
 // List returns one page, cut at the limit or the byte budget. In the SQL, $1 is
@@ -71,6 +73,9 @@ func List[T any, K int64 | string](ctx context.Context, m *Models, set Keyset[T,
 		item, err := pgx.RowToStructByNameLax[T](rows)
 		if err != nil {
 			return list, err
+		}
+		if set.Finish != nil {
+			set.Finish(&item)
 		}
 		if list.Count == set.Limit || !budget.Fits(item) {
 			key, _ := json.Marshal(set.Key(list.Items[list.Count-1])) // a number or a string

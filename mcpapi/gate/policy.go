@@ -23,6 +23,13 @@ func (g *Gate) judge(ctx context.Context, r *request) (verdict policy.Verdict, e
 		verdict = b.Judge(question)
 		return nil
 	})
+	if err != nil || verdict.Refusal != nil || r.tool.Human == nil {
+		return verdict, err
+	}
+	why, err := r.tool.Human(ctx, r.by, r.input)
+	if why != "" {
+		verdict = policy.Verdict{Ask: why}
+	}
 	return verdict, err
 }
 
