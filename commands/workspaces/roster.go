@@ -11,13 +11,27 @@ import (
 
 // Hire adds an agent.
 func (h *Handlers) Hire(ctx context.Context, by es.Caller, c roster.Hire) (roster.Agent, error) {
+	if err := h.checkProfile(ctx, by, c.RuntimeProfile); err != nil {
+		return roster.Agent{}, err
+	}
 	c.ID = es.NewID[id.Agent](by)
 	return changeRoster(ctx, h, by, c.Decide, roster.Roster.Agent, c.ID)
 }
 
 // EditAgent changes an agent.
 func (h *Handlers) EditAgent(ctx context.Context, by es.Caller, c roster.EditAgent) (roster.Agent, error) {
+	if err := h.checkProfile(ctx, by, c.RuntimeProfile); err != nil {
+		return roster.Agent{}, err
+	}
 	return changeRoster(ctx, h, by, c.Decide, roster.Roster.Agent, c.ID)
+}
+
+func (h *Handlers) checkProfile(ctx context.Context, by es.Caller, key *id.RuntimeProfile) error {
+	if key == nil || *key == "" {
+		return nil
+	}
+	_, err := h.profiles.Get(ctx, by, *key)
+	return err
 }
 
 // RemoveAgent removes an agent. Its tokens stop working with it.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/wardroom-mcp/wardroom/commands"
+	"github.com/wardroom-mcp/wardroom/commands/profiles"
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/domain/project"
@@ -25,6 +26,7 @@ type Finder interface {
 // Handlers are the family's commands.
 type Handlers struct {
 	finder     Finder
+	profiles   *profiles.Handlers
 	workspaces *commands.Repository[id.Workspace, workspace.Workspace]
 	rosters    *commands.Repository[string, roster.Roster]
 	roster     commands.Roster
@@ -36,6 +38,7 @@ type Handlers struct {
 func New(k *commands.Kernel, finder Finder) *Handlers {
 	return &Handlers{
 		finder:     finder,
+		profiles:   profiles.New(k),
 		workspaces: commands.For[id.Workspace](k, workspace.Events),
 		rosters:    commands.For[string](k, roster.Events),
 		roster:     commands.NewRoster(k),

@@ -21,6 +21,7 @@ var families = []func(*wiring){
 	wireWorkspace,
 	wireMessaging,
 	wireTickets,
+	wireProfiles,
 }
 
 // wiring is everything that the families declare. Declaring does no I/O: the
