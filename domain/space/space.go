@@ -15,7 +15,7 @@ import (
 
 // Events is the catalog of a Space.
 var Events = es.NewCatalog[Space]("space",
-	Created{}, Renamed{}, ModeChanged{}, Archived{}, Restored{}, Joined{}, ConversationOpened{})
+	Created{}, Renamed{}, ModeChanged{}, Archived{}, Restored{}, Joined{}, ConversationOpened{}, PlanExited{})
 
 // Event is an event of a Space.
 type Event = es.Event[Space]
@@ -41,6 +41,10 @@ type Space struct {
 	Participants []id.Agent  `json:"participant_ids"`
 	// Conversations starts with the standing one.
 	Conversations []id.Conversation `json:"conversation_ids"`
+	// ModeChanges tells one stay in a mode from the next.
+	ModeChanges int `json:"-"`
+	// ExitedBy is the approval that made the last change of mode, if one did.
+	ExitedBy string `json:"-"`
 }
 
 // Refusals of a Space.
@@ -132,8 +136,10 @@ func (e Created) Apply(s *Space, m es.Meta) {
 func (Renamed) EventType() string           { return "SpaceRenamed" }
 func (e Renamed) Apply(s *Space, _ es.Meta) { s.Name = e.Name }
 
-func (ModeChanged) EventType() string           { return "SpaceModeChanged" }
-func (e ModeChanged) Apply(s *Space, _ es.Meta) { s.Mode = e.To }
+func (ModeChanged) EventType() string { return "SpaceModeChanged" }
+func (e ModeChanged) Apply(s *Space, _ es.Meta) {
+	s.Mode, s.ModeChanges, s.ExitedBy = e.To, s.ModeChanges+1, ""
+}
 
 func (Archived) EventType() string         { return "SpaceArchived" }
 func (Archived) Apply(s *Space, _ es.Meta) { s.Archived = true }

@@ -11,6 +11,7 @@ import (
 	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/domain/message"
 	"github.com/wardroom-mcp/wardroom/domain/notes"
+	"github.com/wardroom-mcp/wardroom/domain/product"
 	"github.com/wardroom-mcp/wardroom/domain/space"
 	"github.com/wardroom-mcp/wardroom/domain/ticket"
 	"github.com/wardroom-mcp/wardroom/domain/todo"
@@ -23,6 +24,7 @@ var Projection = projections.New("spaces", projections.Version(1),
 	// logs may already hold.
 	projections.On(notice[message.Posted]),
 	projections.On(notice[ticket.Commented]),
+	projections.On(notice[product.Shown]),
 
 	projections.On(func(b *pgx.Batch, m es.Meta, e space.Created) {
 		b.Queue(`INSERT INTO spaces VALUES ($1, $2, $3, $4, $5, $6, coalesce($7, '{}'::text[]), $8, $8, $9)`,

@@ -22,6 +22,8 @@ var families = []func(*wiring){
 	wireMessaging,
 	wireTickets,
 	wireProfiles,
+	wireGovernance,
+	wireProducts,
 }
 
 // wiring is everything that the families declare. Declaring does no I/O: the

@@ -1,0 +1,71 @@
+package governance
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/wardroom-mcp/wardroom/domain/approval"
+	"github.com/wardroom-mcp/wardroom/domain/es"
+)
+
+// Request opens an approval.
+func (h *Handlers) Request(ctx context.Context, by es.Caller, c approval.Request) (approval.Approval, error) {
+	for _, key := range c.Tickets {
+		if _, err := h.tickets.Load(ctx, by, key); err != nil {
+			return approval.Approval{}, fmt.Errorf("linked_ticket_ids: %w", err)
+		}
+	}
+	return h.approvals.Create(ctx, by, es.NewID[approval.ID](by), c.Decide)
+}
+
+// Decide records a decision. Of several at once, the first wins.
+func (h *Handlers) Decide(ctx context.Context, by es.Caller, c approval.Ruling) (approval.Approval, error) {
+	c.By, c.Confirmation = by.Actor, by.Confirmation
+	return h.approvals.Update(ctx, by, c.Approval, c.Decide)
+}
+
+// WhyHuman tells the gate to ask a person if that is all that a decision lacks.
+func (h *Handlers) WhyHuman(ctx context.Context, by es.Caller, c approval.Ruling) (why string, err error) {
+	c.By = by.Actor
+	err = h.approvals.View(ctx, by, c.Approval, func(a approval.Approval) error {
+		if _, err := c.Decide(a); errors.Is(err, approval.ErrNeedsHuman) {
+			why = "only a person can decide a plan exit"
+		}
+		return nil
+	})
+	return why, err
+}
+
+// Verdict is the input of approval.decide.
+type Verdict struct {
+	ID       approval.ID       `json:"id"`
+	Decision approval.Decision `json:"decision"`
+	Reason   string            `json:"reason,omitempty"`
+}
+
+// DecideInPerson records the operator's own decision.
+func (h *Handlers) DecideInPerson(ctx context.Context, by es.Caller, v Verdict) (approval.Approval, error) {
+	return h.Decide(ctx, by, approval.Ruling{Approval: v.ID, Decision: v.Decision, Reason: v.Reason, InPerson: true})
+}
+
+// Commented is the result of comment_approval.
+type Commented struct {
+	ID        approval.CommentID `json:"id"`
+	Approval  approval.ID        `json:"approval_id"`
+	CreatedAt time.Time          `json:"created_at"`
+}
+
+// Comment adds a comment.
+func (h *Handlers) Comment(ctx context.Context, by es.Caller, c approval.Remark) (Commented, error) {
+	c.ID = es.NewID[approval.CommentID](by)
+	a, err := h.approvals.Update(ctx, by, c.Approval, c.Decide)
+	// By a late repeat of the call, newer comments may have pushed it out.
+	result := Commented{c.ID, c.Approval, h.kernel.Now()}
+	if i := slices.IndexFunc(a.Comments, func(made approval.Comment) bool { return made.ID == c.ID }); i >= 0 {
+		result.CreatedAt = a.Comments[i].CreatedAt
+	}
+	return result, err
+}

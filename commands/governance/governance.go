@@ -1,0 +1,36 @@
+// Package governance handles goals, board approvals, leaving plan mode and heartbeats.
+package governance
+
+import (
+	"github.com/wardroom-mcp/wardroom/commands"
+	"github.com/wardroom-mcp/wardroom/domain/approval"
+	"github.com/wardroom-mcp/wardroom/domain/heartbeat"
+	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/domain/orggoal"
+	"github.com/wardroom-mcp/wardroom/domain/space"
+	"github.com/wardroom-mcp/wardroom/domain/ticket"
+)
+
+// Handlers are the family's commands.
+type Handlers struct {
+	kernel    *commands.Kernel
+	roster    commands.Roster
+	goals     *commands.Repository[string, orggoal.Tree]
+	approvals *commands.Repository[approval.ID, approval.Approval]
+	reports   *commands.Repository[id.Agent, heartbeat.Report]
+	spaces    *commands.Repository[id.Space, space.Space]
+	tickets   *commands.Repository[id.Ticket, ticket.Ticket]
+}
+
+// New wires the handlers.
+func New(k *commands.Kernel) *Handlers {
+	return &Handlers{
+		kernel:    k,
+		roster:    commands.NewRoster(k),
+		goals:     commands.For[string](k, orggoal.Events),
+		approvals: commands.For[approval.ID](k, approval.Events),
+		reports:   commands.For[id.Agent](k, heartbeat.Events),
+		spaces:    commands.For[id.Space](k, space.Events),
+		tickets:   commands.For[id.Ticket](k, ticket.Events),
+	}
+}

@@ -1,0 +1,26 @@
+// Package productview is the read model of work products and their revisions.
+// Bodies stay in the blob store, and are read in slices.
+package productview
+
+import (
+	"github.com/jackc/pgx/v5"
+
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/message"
+	"github.com/wardroom-mcp/wardroom/domain/product"
+	"github.com/wardroom-mcp/wardroom/projections"
+)
+
+// Projection fills the read model.
+var Projection = projections.New("products", projections.Version(1),
+	projections.On(func(b *pgx.Batch, m es.Meta, e product.Created) {
+		b.Queue(`INSERT INTO work_products VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
+			m.Workspace, m.AggregateID(), e.Title, e.Type, es.OrNull(e.Ticket), es.OrNull(m.Actor.Agent), m.At, m.Position)
+	}),
+	projections.On(func(b *pgx.Batch, m es.Meta, e product.Revised) {
+		b.Queue(`INSERT INTO work_product_revisions VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`, m.Workspace, m.AggregateID(),
+			e.ID, e.Number, e.Body, e.Size, es.OrNull(e.Summary), message.SenderOf(m.Actor).SenderID, m.At)
+		b.Queue(`UPDATE work_products SET current_revision_id = $3, revision_count = $4, updated_at = $5, updated = $6
+			WHERE workspace_id = $1 AND id = $2`, m.Workspace, m.AggregateID(), e.ID, e.Number, m.At, m.Position)
+	}),
+)
