@@ -31,11 +31,15 @@ func Columns(w io.Writer, rows [][]string) error {
 	return aligned.Flush()
 }
 
-// Fields prints a record, one member a line, with nothing cut.
+// Fields prints a record, one member a line, with nothing cut. Further lines of a
+// text are indented, so that they cannot pass for a member.
 func Fields(w io.Writer, r Record) error {
-	rows := make([][]string, len(r))
-	for i, f := range r {
-		rows[i] = []string{f.Name, cell(f.Value)}
+	var rows [][]string
+	for _, f := range r {
+		name := f.Name
+		for line := range strings.Lines(cell(f.Value)) {
+			rows, name = append(rows, []string{name, strings.TrimSuffix(line, "\n")}), ""
+		}
 	}
 	return Columns(w, rows)
 }

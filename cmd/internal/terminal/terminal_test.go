@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 )
 
 func TestLineKeepsTextAsText(t *testing.T) {
@@ -64,4 +66,10 @@ bo             2   -        a note that i…
 	if err := Table(&out, rows, 14); err != nil || out.String() != want {
 		t.Errorf("got (%v)\n%swant\n%s", err, &out, want)
 	}
+}
+
+func TestFieldsIndentsFurtherLines(t *testing.T) {
+	var out strings.Builder
+	require.NoError(t, Fields(&out, Record{{Name: "diff", Value: []byte(`"-a\n+b\n"`)}}))
+	require.Equal(t, "diff  -a\n      +b\n", out.String())
 }
