@@ -8,7 +8,6 @@ import (
 	"github.com/wardroom-mcp/wardroom/eventstore"
 	"github.com/wardroom-mcp/wardroom/mcpapi"
 	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
-	"github.com/wardroom-mcp/wardroom/projections"
 )
 
 // Status is the result of server.status.
@@ -40,21 +39,19 @@ type Capability struct {
 }
 
 // Server declares the methods about the server itself.
-func Server(g *gate.Gate, models *projections.Models, status mcpapi.Handler[struct{}, Status]) []mcpapi.Tool {
+func Server(g *gate.Gate, replay func(ctx context.Context, name string) ([]string, error), status mcpapi.Handler[struct{}, Status]) []mcpapi.Tool {
 	call := func(ctx context.Context, by es.Caller, c toolCall) (toolResult, error) {
 		result, err := g.CallAsOperator(ctx, by, c.Name, c.Arguments)
 		return toolResult{result.JSON, result.Text}, err
 	}
 	rebuild := func(ctx context.Context, _ es.Caller, c rebuildRequest) (rebuilt, error) {
-		if c.Name != "" {
-			return rebuilt{[]string{c.Name}}, models.Rebuild(ctx, c.Name)
-		}
-		return rebuilt{models.Names()}, models.Rebuild(ctx, "")
+		names, err := replay(ctx, c.Name)
+		return rebuilt{names}, err
 	}
 	return []mcpapi.Tool{
 		mcpapi.Query(status, mcpapi.Spec{Name: "server.status", Description: "Show the store, its followers, the jobs and what this host can run.", Reach: mcpapi.Global}),
 		mcpapi.Command(call, mcpapi.Spec{Name: "tool.call", Description: "Call a tool as the operator, which counts as confirming it.", Reach: mcpapi.AnyWorkspace, Unkeyed: true}),
-		mcpapi.Command(rebuild, mcpapi.Spec{Name: "projection.rebuild", Description: "Rebuild read models from the log, while the server goes on serving.", Reach: mcpapi.Global, Unkeyed: true}),
+		mcpapi.Command(rebuild, mcpapi.Spec{Name: "projection.rebuild", Description: "Rebuild read models and this node's search indexes from the log, while the server goes on serving.", Reach: mcpapi.Global, Unkeyed: true}),
 	}
 }
 
@@ -69,7 +66,7 @@ type toolResult struct {
 }
 
 type rebuildRequest struct {
-	Name string `json:"name,omitempty" max:"100" jsonschema:"One read model. Without it, all."`
+	Name string `json:"name,omitempty" max:"100" jsonschema:"One read model or index. Without it, all."`
 }
 
 type rebuilt struct {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
 	"github.com/wardroom-mcp/wardroom/mcpapi/transport"
+	"github.com/wardroom-mcp/wardroom/projections/search"
 )
 
 // Version is set by the build.
@@ -41,6 +42,7 @@ type Config struct {
 	AllowAnonymous bool
 	AllowOrigins   []string
 	AllowHosts     []string
+	Embeddings     search.Model
 
 	// Clock replaces time.Now in tests.
 	Clock func() time.Time
@@ -55,6 +57,9 @@ func (c *Config) Flags(f *pflag.FlagSet) {
 	f.BoolVar(&c.AllowAnonymous, "allow-anonymous", false, "give callers without a token the client role (loopback only)")
 	f.StringSliceVar(&c.AllowOrigins, "allow-origin", nil, "origin of a web page that may call the server")
 	f.StringSliceVar(&c.AllowHosts, "allow-host", nil, "host name under which a proxy on this machine forwards requests")
+	f.StringVar(&c.Embeddings.URL, "embeddings-url", "", "OpenAI-compatible endpoint for search vectors, instead of the built-in word vectors")
+	f.StringVar(&c.Embeddings.Name, "embeddings-model", "", "model to ask that endpoint for")
+	f.StringVar(&c.Embeddings.Key, "embeddings-key", "", "bearer token for that endpoint; prefer its variable")
 }
 
 func (c *Config) complete() error {
@@ -69,6 +74,8 @@ func (c *Config) complete() error {
 		return fmt.Errorf("--addr must be host:port, such as %s: %w", defaultAddr, err)
 	case !slices.Contains([]gate.Posture{gate.ConfirmAll, gate.ConfirmBridged, gate.ConfirmNone}, c.Confirm):
 		return fmt.Errorf("--confirm must be all, bridged or none, not %q", c.Confirm)
+	case c.Embeddings.Check() != nil:
+		return fmt.Errorf("--embeddings-url: %w", c.Embeddings.Check())
 	case c.AllowAnonymous && !transport.Loopback(host):
 		return fmt.Errorf("--allow-anonymous works only on a loopback address, and --addr is %s", c.Addr)
 	}

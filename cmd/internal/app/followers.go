@@ -22,7 +22,7 @@ const (
 	shutdownGrace = 10 * time.Second
 )
 
-// follow starts everything that reads the log: read models, reactors and waits.
+// follow starts everything that reads the log: read models, indexes, reactors and waits.
 // They outlive s.alive, because calls that are finishing still need them.
 func (s *Server) follow(ctx context.Context) (err error) {
 	// Libraries narrate their every step; only their troubles are of interest.
@@ -42,6 +42,10 @@ func (s *Server) follow(ctx context.Context) (err error) {
 		return err
 	}
 	s.models.Route(router)
+	for _, x := range s.indexes {
+		x.Route(router, s.kernel.Store)
+		s.undo = append(s.undo, x.Close)
+	}
 	for _, reactor := range s.reactors {
 		if err := reactor.Route(ctx, router, s.kernel, s.jobs); err != nil {
 			return err

@@ -33,5 +33,5 @@ func wireGate(w *wiring) {
 	w.tools.Add("discovery", tools.Discovery(discovery.New(w.gate))...)
 	w.methods.Add("access", operator.Access(access.New(w.kernel), v)...)
 	w.methods.Add("access", operator.Confirmations(w.kernel, w.confirmations, v)...)
-	w.methods.Add("server", operator.Server(w.gate, w.models, w.status)...)
+	w.methods.Add("server", operator.Server(w.gate, w.rebuild, w.status)...)
 }

@@ -18,6 +18,9 @@ const probeTimeout = 2 * time.Second
 // followers reports each reader of the log, and the head that they follow.
 func (w *wiring) followers(ctx context.Context) ([]operator.Follower, es.Position, error) {
 	progress := []eventstore.Progress{w.models.Progress()}
+	for _, x := range w.indexes {
+		progress = append(progress, x.Progress())
+	}
 	for _, reactor := range w.reactors {
 		progress = append(progress, reactor.Progress())
 	}

@@ -8,11 +8,13 @@ import (
 
 	"github.com/wardroom-mcp/wardroom/commands"
 	"github.com/wardroom-mcp/wardroom/commands/confirmations"
+	"github.com/wardroom-mcp/wardroom/commands/memories"
 	"github.com/wardroom-mcp/wardroom/mcpapi"
 	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
 	"github.com/wardroom-mcp/wardroom/mcpapi/operator"
 	"github.com/wardroom-mcp/wardroom/mcpapi/transport"
 	"github.com/wardroom-mcp/wardroom/projections"
+	"github.com/wardroom-mcp/wardroom/projections/memoryview"
 )
 
 // families are wired in this order, each by a file of its own.
@@ -21,6 +23,7 @@ var families = []func(*wiring){
 	wireWorkspace,
 	wireMessaging,
 	wireTickets,
+	wireMemory,
 	wireProfiles,
 	wireGovernance,
 	wireProducts,
@@ -38,6 +41,11 @@ type wiring struct {
 	gate          *gate.Gate
 	confirmations *confirmations.Handlers
 
+	// Set by wireMemory, for the families after it.
+	memories *memories.Handlers
+	briefer  memoryview.Briefer
+
+	indexes  []index
 	reactors []*commands.Reactor
 	workers  *river.Workers
 	// periodic jobs are queued by one node, River's leader.
