@@ -14,18 +14,20 @@ import (
 
 	"github.com/wardroom-mcp/wardroom/cmd/internal/app"
 	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/ticket"
 	"github.com/wardroom-mcp/wardroom/mcpapi"
 )
 
 type widget struct {
-	Class    string          `json:"class,omitempty" enum:"round,square"`
-	Name     string          `json:"name"`
-	Approve  bool            `json:"approve"`
-	AgentID  string          `json:"agent_id,omitempty"`
-	Members  []string        `json:"member_ids,omitempty"`
-	Size     int             `json:"size,omitempty" default:"3"`
-	Path     string          `json:"path,omitempty"`
-	Settings json.RawMessage `json:"settings,omitempty"`
+	Class    string           `json:"class,omitempty" enum:"round,square"`
+	Name     string           `json:"name"`
+	Approve  bool             `json:"approve"`
+	AgentID  string           `json:"agent_id,omitempty"`
+	Members  []string         `json:"member_ids,omitempty"`
+	Size     int              `json:"size,omitempty" default:"3"`
+	Priority *ticket.Priority `json:"priority,omitempty"`
+	Path     string           `json:"path,omitempty"`
+	Settings json.RawMessage  `json:"settings,omitempty"`
 }
 
 // runWidget runs a generated command against a server that echoes its parameters.
@@ -54,6 +56,7 @@ func TestOnlyWhatWasGivenIsSent(t *testing.T) {
 	here, _ := os.Getwd()
 	for line, want := range map[string]string{
 		`a --approve`:                                     `{"name":"a","approve":true}`,
+		`a --approve --priority high`:                     `{"name":"a","approve":true,"priority":"high"}`,
 		`round a --approve=false`:                         `{"class":"round","name":"a","approve":false}`,
 		`round --name a --approve`:                        `{"class":"round","name":"a","approve":true}`,
 		`5 --approve --workspace w --agent ada --size 0`:  `{"workspace_id":"w","name":"5","approve":true,"agent_id":"ada","size":0}`,

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strconv"
 	"strings"
 
@@ -72,10 +73,13 @@ func encode(schema *args.Schema, text string) (json.RawMessage, error) {
 		return es.Marshal(on)
 	case "integer", "number":
 		n, err := strconv.ParseFloat(text, 64)
-		if err != nil {
-			return nil, errors.New("it must be a number")
+		if err == nil {
+			return es.Marshal(n)
 		}
-		return es.Marshal(n)
+		if reflect.PointerTo(schema.GoType).Implements(reflect.TypeFor[json.Unmarshaler]()) {
+			return quote(text), nil // it has names too, as a priority does
+		}
+		return nil, errors.New("it must be a number")
 	}
 	document := []byte(text)
 	if file, ok := strings.CutPrefix(text, "@"); ok {
