@@ -47,7 +47,7 @@ needs-run:
 	@.ci/install postgres
 
 needs-test:
-	@.ci/install postgres node npm bwrap
+	@.ci/install postgres curl node npm bwrap
 
 $(CLIENTS)/node_modules: $(CLIENTS)/package-lock.json | needs-test
 	cd $(CLIENTS) && npm ci --no-audit --no-fund

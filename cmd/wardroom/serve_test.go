@@ -24,7 +24,7 @@ var pasteable = regexp.MustCompile(`(?m)^  (\S.*)$`)
 func TestANewcomerPastesWhatServePrints(t *testing.T) {
 	t.Parallel()
 	if _, err := exec.LookPath("curl"); err != nil {
-		t.Skip("one of the commands needs curl")
+		t.Fatal("one of the commands needs curl; run `make test`, or `.ci/install curl`")
 	}
 	server := proctest.Serve(t, folder(t))
 	printed := server.Output.String()

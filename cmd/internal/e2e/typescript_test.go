@@ -16,7 +16,7 @@ func TestTheTypeScriptSDKWorksWithTickets(t *testing.T) {
 	t.Parallel()
 	const clients = "testdata/clients"
 	if _, err := os.Stat(filepath.Join(clients, "node_modules")); err != nil {
-		t.Skipf("the SDK is not installed; run `make test`, or `npm ci` in %s", clients)
+		t.Fatalf("the SDK is not installed; run `make test`, or `npm ci` in %s", clients)
 	}
 	n := start(t)
 	for _, route := range []string{"mcp", "sse"} {
