@@ -84,6 +84,15 @@ func (h *Handlers) idFor(ctx context.Context, by es.Caller, name string) (id.Wor
 	}
 }
 
+// Get returns a workspace by id or name.
+func (h *Handlers) Get(ctx context.Context, by es.Caller, named id.Workspace) (workspace.Workspace, error) {
+	key, err := h.finder.WorkspaceNamed(ctx, by, string(named))
+	if err != nil {
+		return workspace.Workspace{}, err
+	}
+	return h.workspaces.Load(ctx, by.In(key), key)
+}
+
 // Delete hides a workspace until it is upserted by id again.
 func (h *Handlers) Delete(ctx context.Context, by es.Caller, c workspace.Delete) (_ commands.Removed, err error) {
 	if c.ID, err = h.finder.WorkspaceNamed(ctx, by, string(c.ID)); err != nil {

@@ -28,12 +28,42 @@ type Profile struct {
 	Adapter        string            `json:"adapter,omitempty"`
 	Model          string            `json:"model,omitempty"`
 	Effort         string            `json:"effort,omitempty"`
+	ContextSize    int               `json:"context_size,omitempty"`
+
+	Capabilities []Capability `json:"capabilities"`
+	Visibility   Visibility   `json:"visibility"`
 
 	MaxConcurrentTasks int `json:"max_concurrent_tasks"`
 	// MonthlyBudgetCents is unlimited at zero.
 	MonthlyBudgetCents    int `json:"monthly_budget_cents,omitempty"`
 	SilenceTimeoutMinutes int `json:"silence_timeout_minutes,omitempty"`
 }
+
+// withDefaults gives a new agent the settings that are not zero at first.
+func (p Profile) withDefaults() Profile {
+	p.MaxConcurrentTasks, p.Capabilities, p.Visibility = 1, []Capability{Network}, "workspace"
+	return p
+}
+
+// Capability is something outside the server that an agent's runs may use.
+type Capability string
+
+// The capabilities.
+const (
+	GitHubAPI    Capability = "githubApi"
+	Network      Capability = "network"
+	Push         Capability = "push"
+	TicketVendor Capability = "ticketVendor"
+)
+
+func (Capability) Enum() []string {
+	return []string{string(GitHubAPI), string(Network), string(Push), string(TicketVendor)}
+}
+
+// Visibility says whom an agent is meant for. It hides nothing.
+type Visibility string
+
+func (Visibility) Enum() []string { return []string{"workspace", "private"} }
 
 // Role is an agent's trade.
 type Role string

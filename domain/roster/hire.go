@@ -30,6 +30,9 @@ type Details struct {
 	Adapter               *string            `json:"adapter,omitempty" max:"100"`
 	Model                 *string            `json:"model,omitempty" max:"200"`
 	Effort                *string            `json:"effort,omitempty" max:"100"`
+	ContextSize           *int               `json:"context_size,omitempty" range:"0,100000000" jsonschema:"In tokens; 0 is the model's own."`
+	Capabilities          []Capability       `json:"capabilities,omitzero" jsonschema:"What its runs may use; network, if never set."`
+	Visibility            Visibility         `json:"visibility,omitempty" jsonschema:"A label that hides nothing; workspace, if never set."`
 	MaxConcurrentTasks    *int               `json:"max_concurrent_tasks,omitempty" range:"0,1000" jsonschema:"1, if never set."`
 	MonthlyBudgetCents    *int               `json:"monthly_budget_cents,omitempty" range:"0,1000000000" jsonschema:"0 is unlimited."`
 	SilenceTimeoutMinutes *int               `json:"silence_timeout_minutes,omitempty" range:"0,240" jsonschema:"0 is the server's default."`
@@ -46,10 +49,17 @@ func (d Details) over(p Profile) Profile {
 	es.Patch(&p.Adapter, d.Adapter)
 	es.Patch(&p.Model, d.Model)
 	es.Patch(&p.Effort, d.Effort)
+	es.Patch(&p.ContextSize, d.ContextSize)
 	es.Patch(&p.MaxConcurrentTasks, d.MaxConcurrentTasks)
 	es.Patch(&p.MonthlyBudgetCents, d.MonthlyBudgetCents)
 	es.Patch(&p.SilenceTimeoutMinutes, d.SilenceTimeoutMinutes)
 	p.Title = cmp.Or(strings.TrimSpace(p.Title), p.Name)
+	p.Visibility = cmp.Or(d.Visibility, p.Visibility)
+	if d.Capabilities != nil {
+		p.Capabilities = slices.Clone(d.Capabilities)
+		slices.Sort(p.Capabilities)
+		p.Capabilities = slices.Compact(p.Capabilities)
+	}
 	if d.Skills != nil {
 		p.Skills = nil
 	}
@@ -73,7 +83,7 @@ func (c Hire) Decide(r Roster) ([]Event, error) {
 	if _, hired := r.Agents[c.ID]; hired {
 		return nil, nil
 	}
-	profile, err := r.checked(c.ID, c.Name, c.Details, Profile{MaxConcurrentTasks: 1})
+	profile, err := r.checked(c.ID, c.Name, c.Details, Profile{}.withDefaults())
 	if err != nil {
 		return nil, err
 	}

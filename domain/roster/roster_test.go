@@ -12,7 +12,7 @@ import (
 )
 
 func hired(name string, manager id.Agent) AgentHired {
-	return AgentHired{id.Agent(name), Profile{Name: name, Title: name, ReportsTo: manager, MaxConcurrentTasks: 1}}
+	return AgentHired{id.Agent(name), Profile{Name: name, Title: name, ReportsTo: manager}.withDefaults()}
 }
 
 var chain = estest.Given(Events, hired("ada", ""), hired("bo", "ada"), hired("cy", "bo"))

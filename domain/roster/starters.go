@@ -20,8 +20,8 @@ func (c HireStarters) Decide(r Roster) ([]Event, error) {
 	var ceo id.Agent
 	for _, p := range starters {
 		agent := id.Derive[id.Agent](string(c.Workspace), "starter", p.Name)
-		p.ReportsTo, p.MaxConcurrentTasks = ceo, 1
-		events = append(events, AgentHired{agent, p})
+		p.ReportsTo = ceo
+		events = append(events, AgentHired{agent, p.withDefaults()})
 		if ceo == "" {
 			ceo = agent
 		}

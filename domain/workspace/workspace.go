@@ -3,6 +3,8 @@ package workspace
 
 import (
 	"cmp"
+	"path"
+	"reflect"
 	"regexp"
 	"time"
 
@@ -12,6 +14,8 @@ import (
 
 // Default is the workspace that the first start creates.
 const Default id.Workspace = "default"
+
+const defaultReviewConcurrency = 3
 
 // Events is the catalog of a Workspace. Its stream lies in the workspace itself.
 var Events = es.NewCatalog[Workspace]("workspace", Created{}, Configured{}, Deleted{}, Restored{})
@@ -23,8 +27,11 @@ type Event = es.Event[Workspace]
 type Workspace struct {
 	ID id.Workspace `json:"id"`
 	Settings
-	CreatedAt time.Time `json:"created_at"`
-	Deleted   bool      `json:"deleted,omitempty"`
+	// Owner is the credential that created it, or empty if the server did.
+	Owner     id.Credential `json:"owner_id,omitempty"`
+	CreatedAt time.Time     `json:"created_at"`
+	UpdatedAt time.Time     `json:"updated_at"`
+	Deleted   bool          `json:"deleted,omitempty"`
 }
 
 // Settings are what the operator chooses.
@@ -32,6 +39,10 @@ type Settings struct {
 	Name string `json:"name"`
 	// Position orders lists, before creation time does.
 	Position int `json:"position"`
+	// SecretGlobs match the files that hold secrets.
+	SecretGlobs        []string `json:"secret_exclude_globs,omitempty"`
+	ReviewConcurrency  int      `json:"review_concurrency"`
+	AutoPublishReviews bool     `json:"auto_publish_reviews"`
 }
 
 // Check refuses a workspace that was never created, or is deleted.
@@ -53,17 +64,17 @@ type (
 
 func (Created) EventType() string { return "WorkspaceCreated" }
 func (e Created) Apply(w *Workspace, m es.Meta) {
-	*w = Workspace{ID: m.Workspace, Settings: e.Settings, CreatedAt: m.At}
+	*w = Workspace{ID: m.Workspace, Settings: e.Settings, Owner: m.Actor.Credential, CreatedAt: m.At, UpdatedAt: m.At}
 }
 
 func (Configured) EventType() string               { return "WorkspaceConfigured" }
-func (e Configured) Apply(w *Workspace, _ es.Meta) { w.Settings = e.Settings }
+func (e Configured) Apply(w *Workspace, m es.Meta) { w.Settings, w.UpdatedAt = e.Settings, m.At }
 
 func (Deleted) EventType() string             { return "WorkspaceDeleted" }
-func (Deleted) Apply(w *Workspace, _ es.Meta) { w.Deleted = true }
+func (Deleted) Apply(w *Workspace, m es.Meta) { w.Deleted, w.UpdatedAt = true, m.At }
 
 func (Restored) EventType() string             { return "WorkspaceRestored" }
-func (Restored) Apply(w *Workspace, _ es.Meta) { w.Deleted = false }
+func (Restored) Apply(w *Workspace, m es.Meta) { w.Deleted, w.UpdatedAt = false, m.At }
 
 // Upsert creates a workspace, or changes and restores the one with its id.
 type Upsert struct {
@@ -71,6 +82,10 @@ type Upsert struct {
 	ID          id.Workspace `json:"id,omitempty" jsonschema:"Without it, the workspace with this name, or a new one."`
 	StarterTeam bool         `json:"starter_team,omitempty" jsonschema:"Also hire a CEO with four reports."`
 	Position    *int         `json:"position,omitempty" range:"0,1000000" jsonschema:"Lower comes first in lists."`
+
+	SecretGlobs        []string `json:"secret_exclude_globs,omitzero" max:"200" items:"100" jsonschema:"Files that hold secrets, such as **/.env."`
+	ReviewConcurrency  *int     `json:"review_concurrency,omitempty" range:"1,8" jsonschema:"Reviewers at once; 3, if never set."`
+	AutoPublishReviews *bool    `json:"auto_publish_reviews,omitempty" jsonschema:"Publish each finished review."`
 }
 
 // An id names streams and folders, so it is kept plain.
@@ -88,7 +103,19 @@ func (c Upsert) Decide(w Workspace) ([]Event, error) {
 		return nil, err
 	}
 	settings := w.Settings
-	settings.Name, settings.Position = name, *cmp.Or(c.Position, &w.Position)
+	settings.Name, settings.ReviewConcurrency = name, cmp.Or(w.ReviewConcurrency, defaultReviewConcurrency)
+	es.Patch(&settings.Position, c.Position)
+	es.Patch(&settings.ReviewConcurrency, c.ReviewConcurrency)
+	es.Patch(&settings.AutoPublishReviews, c.AutoPublishReviews)
+	if c.SecretGlobs != nil {
+		settings.SecretGlobs = nil
+	}
+	for _, glob := range c.SecretGlobs {
+		if _, err := path.Match(glob, ""); err != nil || glob == "" {
+			return nil, es.ErrInvalid.Withf("secret_exclude_globs has %q, which is not a glob such as **/.env", glob)
+		}
+		settings.SecretGlobs = append(settings.SecretGlobs, glob)
+	}
 	if w.ID == "" {
 		return []Event{Created{settings}}, nil
 	}
@@ -96,7 +123,7 @@ func (c Upsert) Decide(w Workspace) ([]Event, error) {
 	if w.Deleted {
 		events = append(events, Restored{})
 	}
-	if settings != w.Settings {
+	if !reflect.DeepEqual(settings, w.Settings) {
 		events = append(events, Configured{settings})
 	}
 	return events, nil

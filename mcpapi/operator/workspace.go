@@ -18,6 +18,7 @@ func Workspace(h *workspaces.Handlers, r commands.Roster, v *workspaceview.Queri
 	return []mcpapi.Tool{
 		mcpapi.Command(h.Upsert, mcpapi.Spec{Name: "workspace.upsert", Description: "Create a workspace, or change or restore one.", Reach: mcpapi.Global}),
 		mcpapi.Query(v.Workspaces, mcpapi.Spec{Name: "workspace.list", Description: "List the workspaces.", Reach: mcpapi.Global}),
+		mcpapi.Query(byID(h.Get), mcpapi.Spec{Name: "workspace.show", Description: "Show a workspace and its settings.", Reach: mcpapi.Global}),
 		mcpapi.Command(h.Delete, mcpapi.Spec{Name: "workspace.remove", Description: "Close a workspace. Its history stays, and an upsert by id restores it.", Reach: mcpapi.Global}),
 
 		mcpapi.Command(h.Hire, mcpapi.Spec{Name: "agent.create", Description: "Hire an agent."}),

@@ -66,6 +66,39 @@ func TestRacingUpsertsOfOneNameMakeOneWorkspace(t *testing.T) {
 	require.Equal(t, "invalid_argument", op.tryRPC("workspace.upsert", `{"name": "x", "id": "../x"}`).Code)
 }
 
+func TestWorkspaceSettingsStayUntilTheyAreGiven(t *testing.T) {
+	t.Parallel()
+	n := start(t)
+	op := n.operator(t)
+	const settings = "[review_concurrency,auto_publish_reviews,secret_exclude_globs]"
+	created := op.rpc("workspace.upsert", `{"name": "shop"}`)
+	require.JSONEq(t, `[3, false]`, created.Get(settings).Raw)
+	require.Equal(t, op.rpc("token.list", `{}`).S("items.0.id"), created.S("owner_id"))
+
+	op.rpc("workspace.upsert", `{"name": "shop", "review_concurrency": 5, "auto_publish_reviews": true, "secret_exclude_globs": ["**/.env"]}`)
+	before := n.head(t)
+	op.rpc("workspace.upsert", `{"name": "shop"}`)
+	require.Equal(t, "invalid_argument", op.tryRPC("workspace.upsert", `{"name": "shop", "secret_exclude_globs": ["[a"]}`).Code)
+	require.Equal(t, before, n.head(t))
+	shown := op.rpc("workspace.show", `{"id": "shop"}`)
+	require.JSONEq(t, `[5, true, ["**/.env"]]`, shown.Get(settings).Raw)
+	require.True(t, shown.Get("updated_at").Time().After(shown.Get("created_at").Time()))
+}
+
+func TestAnAgentHasOnlyTheNetworkUntilItsCapabilitiesAreSet(t *testing.T) {
+	t.Parallel()
+	w := start(t).world(t)
+	update := func(params string) string {
+		return w.rpc("agent.update", set(params, "id", w.Ada)).Get("[capabilities,visibility,context_size]").Raw
+	}
+	require.JSONEq(t, `[["network"], "workspace"]`, update(`{}`))
+	require.JSONEq(t, `[["githubApi", "push"], "private", 200000]`,
+		update(`{"capabilities": ["push", "githubApi", "push"], "visibility": "private", "context_size": 200000}`))
+	update(`{"capabilities": []}`)
+	require.JSONEq(t, `[[], "private", 200000]`, update(`{"title": "Coder"}`))
+	require.Equal(t, "invalid_argument", w.tryRPC("agent.update", `{"id": "ada", "capabilities": ["root"]}`).Code)
+}
+
 func TestAgentsAreListedByNameInPages(t *testing.T) {
 	t.Parallel()
 	w := start(t).world(t)
