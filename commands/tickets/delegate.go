@@ -22,6 +22,7 @@ type Delegated struct {
 	Assignee id.Agent      `json:"assigned_agent_id"`
 	Depth    int           `json:"delegation_depth"`
 	Root     id.Ticket     `json:"delegation_root_ticket_id"`
+	Parent   id.Ticket     `json:"parent_ticket_id,omitempty"`
 }
 
 // Delegate starts a ticket for another agent, if the guards let it.
@@ -43,7 +44,7 @@ func (h *Handlers) Delegate(ctx context.Context, by es.Caller, c ticket.Delegate
 		return Delegated{}, err
 	}
 	t, err := h.tickets.Create(ctx, by, c.ID, c.Decide)
-	return Delegated{t.ID, t.Status, t.Assignee, t.Delegation.Depth, t.Delegation.Root}, err
+	return Delegated{t.ID, t.Status, t.Assignee, t.Delegation.Depth, t.Delegation.Root, t.Delegation.Parent}, err
 }
 
 // Guard checks a hop against the workspace's roster and autonomy dials.
@@ -53,24 +54,42 @@ func (h *Handlers) Guard(ctx context.Context, by es.Caller, hop peer.Hop) error 
 	})
 }
 
-// parent falls back on the ticket of the space that the caller works in, so
-// that leaving the argument out does not reset the depth.
+// parent falls back on the work that the caller is doing, so that leaving the
+// argument out does not reset the depth.
 func (h *Handlers) parent(ctx context.Context, by es.Caller, named id.Ticket, from id.Space) (ticket.Ticket, error) {
-	if named == "" && from != "" {
-		s, err := h.spaces.Get(ctx, by, from)
+	if named != "" {
+		t, err := h.tickets.Load(ctx, by, named)
 		if err != nil {
-			return ticket.Ticket{}, err
+			return t, fmt.Errorf("parent_ticket_id: %w", err)
 		}
-		named = s.Ticket
+		return t, nil
 	}
-	if named == "" {
+	here, err := h.ticketOf(ctx, by, from)
+	if err != nil || !by.Role.Bound() || here.Assignee == by.Agent {
+		return here, err
+	}
+	// The agent may have been handed a part of this space's ticket, or be in no ticket's space.
+	key, err := h.finder.DeepestHeld(ctx, by, by.Agent, cmp.Or(here.Delegation.Root, here.ID))
+	if err != nil || key == "" {
+		return here, err
+	}
+	held, err := h.tickets.Load(ctx, by, key)
+	if err != nil || held.Delegation.Depth <= here.Delegation.Depth {
+		return here, err
+	}
+	return held, nil
+}
+
+// ticketOf returns the ticket that owns a space, or else the zero Ticket.
+func (h *Handlers) ticketOf(ctx context.Context, by es.Caller, key id.Space) (ticket.Ticket, error) {
+	if key == "" {
 		return ticket.Ticket{}, nil
 	}
-	t, err := h.tickets.Load(ctx, by, named)
-	if err != nil {
-		return t, fmt.Errorf("parent_ticket_id: %w", err)
+	s, err := h.spaces.Get(ctx, by, key)
+	if err != nil || s.Ticket == "" {
+		return ticket.Ticket{}, err
 	}
-	return t, nil
+	return h.tickets.Load(ctx, by, s.Ticket)
 }
 
 // spaceForChild returns the space to tie a new ticket to, if any. The caller's

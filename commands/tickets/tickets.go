@@ -15,8 +15,15 @@ import (
 	"github.com/wardroom-mcp/wardroom/domain/ticket"
 )
 
+// Finder finds the unfinished delegated ticket of an agent's that is furthest
+// from its root, within one root if that is given. It returns "" for none.
+type Finder interface {
+	DeepestHeld(ctx context.Context, by es.Caller, agent id.Agent, root id.Ticket) (id.Ticket, error)
+}
+
 // Handlers are the family's commands.
 type Handlers struct {
+	finder    Finder
 	spaces    *spaces.Handlers
 	roster    commands.Roster
 	tickets   *commands.Repository[id.Ticket, ticket.Ticket]
@@ -26,8 +33,9 @@ type Handlers struct {
 }
 
 // New wires the handlers.
-func New(k *commands.Kernel) *Handlers {
+func New(k *commands.Kernel, finder Finder) *Handlers {
 	return &Handlers{
+		finder:    finder,
 		spaces:    spaces.New(k),
 		roster:    commands.NewRoster(k),
 		tickets:   commands.For[id.Ticket](k, ticket.Events),

@@ -29,7 +29,7 @@ type Delegate struct {
 	To           id.Agent  `json:"assigned_agent_id"`
 	Description  string    `json:"description,omitempty" max:"32768"`
 	From         id.Agent  `json:"delegated_by_agent_id,omitempty" as:"actor"`
-	ParentID     id.Ticket `json:"parent_ticket_id,omitempty" jsonschema:"Default: the ticket of your space."`
+	ParentID     id.Ticket `json:"parent_ticket_id,omitempty" jsonschema:"Default: the ticket of your space, or one delegated to you."`
 	SpaceID      id.Space  `json:"space_id,omitempty" jsonschema:"Where it is discussed."`
 	PipelineRun  string    `json:"pipeline_run_id,omitempty" max:"200"`
 	PipelineStep string    `json:"pipeline_step_id,omitempty" max:"200"`

@@ -15,7 +15,7 @@ const (
 	maxErrorMessage  = 16 << 10 // a ticket never has both this and an output
 	maxLabels        = 4 << 10
 	maxPRs           = 4 << 10
-	maxCollaborators = 2 << 10
+	maxCollaborators = 1536 // showing their roles takes up to twice as much again
 )
 
 // Provider is where a ticket lives. All of Wardroom's are its own.

@@ -18,6 +18,7 @@ CREATE TABLE tickets (
     project_id       text NOT NULL DEFAULT '',
     space_id         text NOT NULL DEFAULT '',
     collaborators    text[] NOT NULL DEFAULT '{}',
+    roles            jsonb NOT NULL DEFAULT '{}', -- by collaborator
     linked_prs       text[] NOT NULL DEFAULT '{}',
     delegated_by     text NOT NULL DEFAULT '',
     delegation_depth integer NOT NULL DEFAULT 0,

@@ -3,6 +3,7 @@ package ticketview
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/wardroom-mcp/wardroom/domain/es"
@@ -28,15 +29,16 @@ type One struct {
 // Detail is the result of get_ticket.
 type Detail struct {
 	ticket.Summary
-	Description   string          `json:"description"`
-	Collaborators []string        `json:"collaborators"`
-	LinkedPRs     []string        `json:"linked_pr_ids,omitempty"`
-	TeamID        id.Team         `json:"team_id,omitempty"`
-	ProjectID     id.Project      `json:"project_id,omitempty"`
-	SpaceID       id.Space        `json:"space_id,omitempty"`
-	ParentID      *id.Ticket      `json:"parent_ticket_id,omitempty"`
-	Output        json.RawMessage `json:"output,omitempty"`
-	ErrorMessage  string          `json:"error_message,omitempty"`
+	Description   string              `json:"description"`
+	Collaborators []string            `json:"collaborators"`
+	Roles         map[id.Agent]string `json:"collaborator_roles,omitempty"`
+	LinkedPRs     []string            `json:"linked_pr_ids,omitempty"`
+	TeamID        id.Team             `json:"team_id,omitempty"`
+	ProjectID     id.Project          `json:"project_id,omitempty"`
+	SpaceID       id.Space            `json:"space_id,omitempty"`
+	ParentID      *id.Ticket          `json:"parent_ticket_id,omitempty"`
+	Output        json.RawMessage     `json:"output,omitempty"`
+	ErrorMessage  string              `json:"error_message,omitempty"`
 
 	DelegatedBy     id.Agent  `json:"delegated_by_agent_id,omitempty"`
 	DelegationDepth int       `json:"delegation_depth,omitempty"`
@@ -54,9 +56,20 @@ type Detail struct {
 // Get answers get_ticket. The parent is the one relation whose sort key starts with 0.
 func (q *Queries) Get(ctx context.Context, by es.Caller, in One) (Detail, error) {
 	return projections.One[Detail](ctx, q.models, es.NotFound("ticket", in.TicketID), `
-		SELECT `+summary+`, description, collaborators, linked_prs, team_id, project_id, space_id, output, error_message,
+		SELECT `+summary+`, description, collaborators, roles, linked_prs, team_id, project_id, space_id, output, error_message,
 			delegated_by, delegation_depth, delegation_root, pipeline_run_id, pipeline_step_id,
 			created_by, created_at, updated_at, started_at, finished_at,
 			(SELECT related_ticket_id FROM ticket_relations WHERE workspace_id = $1 AND ticket_id = $2 AND sort_key < '1') AS parent_id
 		FROM tickets WHERE workspace_id = $1 AND id = $2`, by.Workspace, in.TicketID)
+}
+
+// DeepestHeld finds the unfinished ticket of an agent's that has been handed on
+// most often, if there is one. A root limits the search to that delegation.
+func (q *Queries) DeepestHeld(ctx context.Context, by es.Caller, agent id.Agent, root id.Ticket) (id.Ticket, error) {
+	held, err := projections.One[One](ctx, q.models, nil, `
+		SELECT id AS ticket_id FROM tickets
+		WHERE assignee = $2 AND assignee <> '' AND status = ANY($4) AND workspace_id = $1 AND delegation_depth > 0 AND $3 IN ('', delegation_root)
+		ORDER BY delegation_depth DESC, updated DESC LIMIT 1`,
+		by.Workspace, agent, root, slices.DeleteFunc(slices.Clone(ticket.Statuses), ticket.Status.Terminal))
+	return held.TicketID, err
 }

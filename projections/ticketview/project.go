@@ -14,7 +14,7 @@ import (
 )
 
 // Projection fills the read model.
-var Projection = projections.New("tickets", projections.Version(1),
+var Projection = projections.New("tickets", projections.Version(2),
 	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.Created) {
 		b.Queue(`INSERT INTO tickets VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8, $9)`, m.Workspace, m.AggregateID(),
 			e.Title, e.Description, e.Priority.String(), e.Labels, message.SenderOf(m.Actor).SenderID, m.At, m.Position)
@@ -44,7 +44,7 @@ var Projection = projections.New("tickets", projections.Version(1),
 	}),
 	projections.On(func(b *pgx.Batch, m es.Meta, _ ticket.Unassigned) { set(b, m, `assignee = '', team_id = ''`) }),
 	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.CollaboratorAdded) {
-		set(b, m, `collaborators = array_append(collaborators, $5)`, e.Agent)
+		set(b, m, `collaborators = array_append(collaborators, $5), roles = roles || jsonb_build_object($5::text, $6::text)`, e.Agent, e.Role)
 	}),
 	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.SpaceAttached) { set(b, m, `space_id = $5`, e.Space) }),
 	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.Commented) { set(b, m, `space_id = $5`, e.Space) }),

@@ -8,7 +8,8 @@ import (
 )
 
 func wireTickets(w *wiring) {
-	h, v := tickets.New(w.kernel), ticketview.New(w.models)
+	v := ticketview.New(w.models)
+	h := tickets.New(w.kernel, v)
 	w.models.Add(ticketview.Projection)
 	w.tools.Add("tickets", tools.Tickets(h, v)...)
 	w.methods.Add("tickets", operator.Tickets(h, v)...)

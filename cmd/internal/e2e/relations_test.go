@@ -90,6 +90,33 @@ func TestDelegationIsGuardedEvenWithoutAParentArgument(t *testing.T) {
 	require.Equal(t, w.Space, w.getTicket(asAda.call("delegate_ticket", to, w.Bo).S("ticket_id")).S("space_id"))
 }
 
+func TestDelegationOutsideATicketsSpaceKeepsItsDepth(t *testing.T) {
+	t.Parallel()
+	n := start(t)
+	for name, place := range map[string]func(*world) string{
+		"no space":       func(*world) string { return "" },
+		"a shared space": func(w *world) string { return w.Space },
+		"the root's space": func(w *world) string {
+			return w.call("comment_on_ticket", `{"ticket_id": $1, "content": "start"}`, w.ticket("Whole")).S("space_id")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := n.world(t)
+			hire := func(name string) string { return w.rpc("agent.create", `{"name": $1}`, name).S("id") }
+			space, cy, di, ed := place(w), hire("cy"), hire("di"), hire("ed")
+			const to = `{"title": "Part", "assigned_agent_id": $1}`
+			first := w.as(w.Ada, space).call("delegate_ticket", to, w.Bo).S("ticket_id")
+			require.Equal(t, first, w.as(w.Bo, space).call("delegate_ticket", to, cy).S("parent_ticket_id"))
+			w.as(cy, space).refused("delegation_cycle", "delegate_ticket", to, w.Ada)
+			third := w.as(cy, space).call("delegate_ticket", to, di).S("ticket_id")
+			w.as(di, space).refused("delegation_too_deep", "delegate_ticket", to, ed)
+
+			w.call("close_ticket", `{"ticket_id": $1}`, third)
+			require.Equal(t, "1", w.as(di, space).call("delegate_ticket", to, ed).S("delegation_depth"), "finished work still counted")
+		})
+	}
+}
+
 func TestATicketIsNeverTiedToADirectMessageSpace(t *testing.T) {
 	t.Parallel()
 	w := start(t).world(t)

@@ -132,7 +132,7 @@ func TestTheLargestTicketFitsInAResult(t *testing.T) {
 		require.Equal(t, "too_large", last.Code, last.Text)
 	}
 	w.call("fail_ticket", `{"ticket_id": $1, "error_message": $2}`, id, quotes(8<<10))
-	require.Less(t, len(w.getTicket(id).Text), projections.Budget-2<<10, "collaborators take up to 2 KiB more")
+	require.Less(t, len(w.getTicket(id).Text), projections.Budget-3*1536, "collaborators and their roles take the rest")
 }
 
 func TestTicketsAreListedByLastUpdateInPages(t *testing.T) {
@@ -202,10 +202,12 @@ func TestRacingFirstCommentsShareOneSpace(t *testing.T) {
 	require.EqualValues(t, 6, messages.Get("count").Int())
 	require.Equal(t, []string{w.Ada, "agent", "text", id}, messages.Strings("messages.0.[sender_id,sender_type,message_type,metadata.ticket_id]"))
 
-	for _, agent := range []string{w.Bo, w.Ada, w.Bo} {
+	ada.call("add_ticket_collaborator", `{"ticket_id": $1, "agent_id": $2, "role": "reviewer"}`, id, w.Bo)
+	for _, agent := range []string{w.Ada, w.Bo} {
 		ada.call("add_ticket_collaborator", `{"ticket_id": $1, "agent_id": $2, "role": "assignee"}`, id, agent)
 	}
 	require.JSONEq(t, fill(`{"collaborators": [$1, $2]}`, w.Bo, w.Ada), w.getTicket(id).Get("{collaborators,assignee}").Raw)
+	require.JSONEq(t, fill(`{$1: "reviewer", $2: "assignee"}`, w.Bo, w.Ada), w.getTicket(id).Get("collaborator_roles").Raw)
 	require.JSONEq(t, fill(`["Fix login", [$1, $2]]`, w.Bo, w.Ada), w.rpc("space.show", `{"id": $1}`, space).Get("[name,participant_ids]").Raw)
 
 	w.rpc("space.update", `{"id": $1, "archived": true}`, space)
