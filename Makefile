@@ -5,12 +5,13 @@ ARGS    ?=
 LINT_VERSION := 2.15.0
 LINT         := .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 CLIENTS      := cmd/internal/e2e/testdata/clients
+REAL_CLIENTS := cmd/internal/realclients/testdata
 RELEASE       = wardroom-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 
 # The clients' packages, if there is a lock file to install them from.
 CLIENT_MODULES := $(patsubst %/package-lock.json,%/node_modules,$(wildcard $(CLIENTS)/package-lock.json))
 
-.PHONY: build run test lint bench generate install dist needs-run needs-test
+.PHONY: build run test test-clients lint bench generate install dist needs-run needs-test
 
 build:
 	go build -trimpath -ldflags '-X github.com/wardroom-mcp/wardroom/cmd/internal/app.Version=$(VERSION)' -o bin/wardroom ./cmd/wardroom
@@ -20,6 +21,12 @@ run: needs-run build
 
 test: needs-test $(CLIENT_MODULES)
 	go test -race -timeout 20m ./...
+
+# The real clients are large, and would call home, so they run apart and with loopback only.
+test-clients: needs-test
+	@.ci/install bwrap
+	cd $(REAL_CLIENTS) && npm ci --no-audit --no-fund
+	go test -count=1 -tags realclients -exec 'bwrap --dev-bind / / --unshare-net' ./cmd/internal/realclients
 
 lint: $(LINT)
 	go vet ./...

@@ -52,6 +52,8 @@ type Spec struct {
 	// Unkeyed says that an operator's command takes no idempotency key, as when
 	// its result is a secret that must not be stored.
 	Unkeyed bool
+	// OptIn keeps the tool out of the default list: a client names its toolset.
+	OptIn bool
 }
 
 // Tool is an MCP tool or an operator method.
@@ -59,6 +61,8 @@ type Tool struct {
 	Spec
 	// Toolset is the family under which the registry lists it.
 	Toolset string
+	// Remote is set for a bridged tool, whose input is the caller's JSON as sent.
+	Remote  *Remote
 	Mutates bool
 	Input   *args.Schema
 	Output  reflect.Type
@@ -67,6 +71,9 @@ type Tool struct {
 	// Human, if set, says why a person must confirm this input. See WithHuman.
 	Human func(ctx context.Context, by es.Caller, input any) (string, error)
 }
+
+// Remote says where a bridged tool runs, and its name there.
+type Remote struct{ Server, Name string }
 
 // Handler is a command's or query's function. I and O are structs.
 type Handler[I, O any] = func(context.Context, es.Caller, I) (O, error)
@@ -115,6 +122,9 @@ func (t *Tool) Parameters() *args.Schema {
 // not marked required, or clients would make their model invent a value.
 func (t *Tool) InputSchema() *args.Schema {
 	schema := t.Parameters()
+	if t.Remote != nil {
+		return schema
+	}
 	schema.Required = slices.DeleteFunc(slices.Clone(schema.Required), func(name string) bool {
 		p, _ := schema.Properties.Get(name)
 		return p.Actor || name == SpaceArg || name == ConversationArg

@@ -38,9 +38,6 @@ func New(k *commands.Kernel, finder Finder) *Handlers {
 // question that an earlier try left open, and waits for at most the given time.
 func (h *Handlers) Obtain(ctx context.Context, by es.Caller, ask confirmation.Ask, wait time.Duration) (c confirmation.Confirmation, err error) {
 	ask.Call = by.Call
-	if ask.Watched, err = h.Watched(ctx, by.Workspace); err != nil {
-		return c, err
-	}
 	if len(ask.Arguments) > maxInlineArguments && (ask.Watched || ask.SelfApproved) {
 		if ask.ArgumentsBlob, err = h.kernel.PutBlob(ctx, by, ask.Arguments); err != nil {
 			return c, err

@@ -81,6 +81,16 @@ func (s *Schema) Canonical(input any) (json.RawMessage, error) {
 	return append(out, '}'), nil
 }
 
+// Verbatim encodes arguments that no schema of ours governs, with their members
+// in order of name. It refuses only what could not be shown to an approver.
+func (o Object) Verbatim() (json.RawMessage, error) {
+	encoded, err := es.Marshal(o)
+	if reason := unstorable(encoded); reason != "" {
+		return nil, es.ErrInvalid.Withf("an argument %s", reason)
+	}
+	return encoded, err
+}
+
 func absent(raw json.RawMessage) bool { return len(raw) == 0 || string(raw) == "null" }
 
 // unwrap returns the JSON inside a string. Models often send "5" for 5, and a

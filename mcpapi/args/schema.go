@@ -84,12 +84,12 @@ func (all Properties) MarshalJSON() ([]byte, error) {
 	return append(out, '}'), nil
 }
 
-// appendMember adds a member to an open JSON object. Names come from struct tags.
+// appendMember adds a member to an open JSON object.
 func appendMember(object []byte, name string, value []byte) []byte {
 	if len(object) > 1 {
 		object = append(object, ',')
 	}
-	return append(append(strconv.AppendQuote(object, name), ':'), value...)
+	return append(append(append(object, quote(name)...), ':'), value...)
 }
 
 // Get returns the property with a name.

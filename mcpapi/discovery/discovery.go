@@ -21,10 +21,7 @@ const (
 )
 
 // Queries answer from the live registry and the gate itself.
-type Queries struct {
-	gate  *gate.Gate
-	index mcpapi.Derived[*index]
-}
+type Queries struct{ gate *gate.Gate }
 
 // New wires the queries.
 func New(g *gate.Gate) *Queries { return &Queries{gate: g} }
@@ -74,8 +71,8 @@ func (q *Queries) Search(ctx context.Context, by es.Caller, s Search) (Found, er
 	if _, err := es.Text("query", s.Query); err != nil {
 		return Found{}, err
 	}
-	listing := q.gate.Tools.Listing()
-	hits := q.index.Get(listing, newIndex).search(s.Query)
+	listing := q.gate.Tools.For(ctx)
+	hits := mcpapi.Derive(listing, newIndex).search(s.Query)
 	found := Found{
 		Query: s.Query, Limit: cmp.Or(s.Limit, defaultLimit), TotalTools: len(listing.Tools), Mode: by.Mode,
 		Matches: []string{}, Tools: []Hit{}, Note: "No tool has those words. Try others, or call list_my_tools.",
@@ -131,7 +128,7 @@ type Mine struct {
 
 // Mine answers list_my_tools.
 func (q *Queries) Mine(ctx context.Context, by es.Caller, _ Standpoint) (Mine, error) {
-	tools := q.gate.Tools.Listing().Tools
+	tools := q.gate.Tools.For(ctx).Tools
 	mine := Mine{
 		Mode: cmp.Or(by.Mode, string(policy.Chat)), TotalTools: len(tools), Available: []Available{}, Restricted: []Restricted{},
 		Note: "search_tool_bm25 gives a tool's arguments.",

@@ -39,6 +39,10 @@ func newIndex(l *mcpapi.Listing) *index {
 		x.add(i, label(tool), labelWeight)
 		x.add(i, tool.Description, descriptionWeight)
 		x.add(i, strings.Join(schemaKeys(tool), " "), argumentWeight)
+		if tool.Remote != nil {
+			x.add(i, tool.Remote.Name, labelWeight)
+			x.add(i, tool.Remote.Server, descriptionWeight)
+		}
 		x.meanLength += x.lengths[i] / float64(len(l.Tools))
 	}
 	return x

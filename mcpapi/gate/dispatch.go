@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 
@@ -24,7 +25,7 @@ func (g *Gate) dispatch(ctx context.Context, r *request) (mcpapi.Result, error) 
 		}
 		return run(ctx, r)
 	}
-	arguments, err := r.tool.Input.Canonical(r.input)
+	arguments, err := r.canonical()
 	if err != nil {
 		return mcpapi.Result{}, err
 	}
@@ -37,6 +38,13 @@ func (g *Gate) dispatch(ctx context.Context, r *request) (mcpapi.Result, error) 
 		r.by.ArgsHash = hash
 	}
 	return g.share(ctx, string(ask.Key), func() (mcpapi.Result, error) { return g.runOnce(ctx, r, verdict, ask) })
+}
+
+func (r *request) canonical() (json.RawMessage, error) {
+	if r.tool.Remote != nil {
+		return r.input.(json.RawMessage), nil
+	}
+	return r.tool.Input.Canonical(r.input)
 }
 
 // share makes a call that is repeated while its first try still waits or runs
@@ -91,10 +99,10 @@ func (g *Gate) confirm(ctx context.Context, r *request, verdict policy.Verdict, 
 		return admit(r, verdict)
 	}
 	ask.Reason, ask.Severity = verdict.Ask, "warning"
-	if slices.ContainsFunc(r.tool.Actions, policy.Action.Destructive) {
+	if r.tool.Remote != nil || slices.ContainsFunc(r.tool.Actions, policy.Action.Destructive) {
 		ask.Severity = "destructive"
 	}
-	approval, err := g.Confirmations.Obtain(ctx, r.by, ask, g.ConfirmWait)
+	approval, err := g.obtain(ctx, r, ask)
 	if errors.Is(err, confirmation.ErrNoApprover) {
 		return stopped(err) // the other outcomes are in the confirmation's own stream
 	}

@@ -91,7 +91,11 @@ type request struct {
 	// names for ids and need nobody else's confirmation.
 	operator bool
 	// method is set for an operator method, to which no policy applies.
-	method   bool
+	method bool
+	// needsOperator is set if the tool will not run on a client's own approval.
+	needsOperator bool
+	// dialog is set if the client can put a question to its user.
+	dialog   *Dialog
 	input    any
 	warnings []string
 }
@@ -99,14 +103,20 @@ type request struct {
 // Call runs a tool. The error is a refusal (*es.Error), an *mcpapi.UnknownError
 // or an *InternalError, or else the context has ended.
 func (g *Gate) Call(ctx context.Context, who Identity, name string, arguments json.RawMessage) (mcpapi.Result, error) {
-	return g.serve(ctx, g.Tools, name, arguments, &request{who: who})
+	return g.CallWith(ctx, who, nil, name, arguments)
+}
+
+// Pass is Call for a tool that is in no list, such as reading a bridged resource.
+func (g *Gate) Pass(ctx context.Context, who Identity, tool *mcpapi.Tool) error {
+	_, err := g.serve(ctx, nil, tool.Name, nil, &request{who: who, tool: tool})
+	return err
 }
 
 // CallAsOperator is Call for the operator's own hand, in by's workspace unless
 // the arguments name one.
 func (g *Gate) CallAsOperator(ctx context.Context, by es.Caller, name string, arguments json.RawMessage) (mcpapi.Result, error) {
 	who := Identity{Credential: by.Credential, Grant: credential.Grant{Role: by.Role, Name: by.Name}}
-	return g.serve(ctx, g.Tools, name, arguments, &request{who: who, by: es.Caller{Workspace: by.Workspace}, operator: true})
+	return g.serve(ctx, g.Tools.Listing(), name, arguments, &request{who: who, by: es.Caller{Workspace: by.Workspace}, operator: true})
 }
 
 // ErrNotOperator refuses an operator method to any other role.
@@ -117,12 +127,14 @@ func (g *Gate) Operate(ctx context.Context, who Identity, method string, params 
 	if who.Role != es.RoleOperator {
 		return mcpapi.Result{}, ErrNotOperator
 	}
-	return g.serve(ctx, g.Methods, method, params, &request{who: who, operator: true, method: true})
+	return g.serve(ctx, g.Methods.Listing(), method, params, &request{who: who, operator: true, method: true})
 }
 
-func (g *Gate) serve(ctx context.Context, from *mcpapi.Registry, name string, arguments json.RawMessage, r *request) (result mcpapi.Result, err error) {
-	if r.tool, err = from.Listing().Resolve(name); err != nil {
-		return result, err
+func (g *Gate) serve(ctx context.Context, from *mcpapi.Listing, name string, arguments json.RawMessage, r *request) (result mcpapi.Result, err error) {
+	if r.tool == nil {
+		if r.tool, err = from.Resolve(name); err != nil {
+			return result, err
+		}
 	}
 	started := time.Now()
 	defer func() {
@@ -132,6 +144,7 @@ func (g *Gate) serve(ctx context.Context, from *mcpapi.Registry, name string, ar
 	defer recoverTo(&err)
 
 	r.by.Actor, r.by.Origin = r.who.actor(), commands.NewOrigin(r.tool.Name)
+	r.by.Space, r.by.Conversation = r.who.space(), r.who.Conversation
 	if err = g.prepare(ctx, r, arguments); err == nil {
 		result, err = g.dispatch(ctx, r)
 	}
@@ -150,11 +163,21 @@ func (g *Gate) prepare(ctx context.Context, r *request, arguments json.RawMessag
 	if err != nil {
 		return err
 	}
+	if r.tool.Remote != nil {
+		// A third party gets what the caller wrote, and nothing of its scope.
+		if r.input, err = object.Verbatim(); err != nil {
+			return err
+		}
+		object = args.Object{}
+	}
 	if err := g.chooseWorkspace(ctx, r, object); err != nil {
 		return err
 	}
 	if r.who.Role == es.RoleAuditor {
 		return stopped(es.ErrDenied.Withf("an auditor's token reads the log and calls no tools"))
+	}
+	if r.tool.Remote != nil {
+		return g.standIn(ctx, r, "", "")
 	}
 	if r.operator {
 		if err := g.resolveNames(ctx, r, object); err != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/wardroom-mcp/wardroom/domain/credential"
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/domain/space"
 )
 
 // Identity is an authenticated credential, narrowed by the request's headers.
@@ -19,6 +20,13 @@ type Identity struct {
 
 func (who Identity) actor() es.Actor {
 	return es.Actor{Role: who.Role, Credential: who.Credential, Name: who.Name, Agent: who.Agent, Run: who.Run}
+}
+
+func (who Identity) space() id.Space {
+	if who.Space == "" && who.Conversation != "" {
+		return space.Of(who.Conversation)
+	}
+	return who.Space
 }
 
 // Authenticate finds who holds a token, which is empty if none was sent. It

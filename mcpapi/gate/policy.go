@@ -28,7 +28,7 @@ func (g *Gate) judge(ctx context.Context, r *request) (verdict policy.Verdict, e
 	}
 	why, err := r.tool.Human(ctx, r.by, r.input)
 	if why != "" {
-		verdict = policy.Verdict{Ask: why}
+		verdict, r.needsOperator = policy.Verdict{Ask: why}, true
 	}
 	return verdict, err
 }
@@ -47,7 +47,8 @@ func (g *Gate) Preview(ctx context.Context, by es.Caller, tools []*mcpapi.Tool) 
 
 func (g *Gate) question(by es.Caller, tool *mcpapi.Tool) policy.Request {
 	return policy.Request{
-		Tool: tool.Name, Actions: tool.Actions, RequiresApproval: tool.RequiresApproval, Confirm: g.Confirm == ConfirmAll,
+		Tool: tool.Name, Actions: tool.Actions, RequiresApproval: tool.RequiresApproval,
+		Confirm:   g.Confirm == ConfirmAll || g.Confirm == ConfirmBridged && tool.Remote != nil,
 		Principal: by.Principal(), Agent: by.Agent, Space: by.Governed, Mode: policy.Mode(by.Mode), Now: g.kernel.Now(),
 	}
 }

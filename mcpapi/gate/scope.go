@@ -50,15 +50,19 @@ func (g *Gate) checkWorkspace(ctx context.Context, r *request) error {
 // applyScope fills the arguments that the caller's scope knows, checks who is
 // acting, and finds the mode.
 func (g *Gate) applyScope(ctx context.Context, r *request, object args.Object) error {
-	if err := g.applyActor(ctx, r, object); err != nil {
+	if err := fillActor(r, object); err != nil {
 		return err
 	}
-	r.by.Space, r.by.Conversation = r.who.Space, r.who.Conversation
-	if r.by.Space == "" && r.by.Conversation != "" {
-		r.by.Space = space.Of(r.by.Conversation)
-	}
 	named, conversation, err := fillPlace(r, object)
-	if err != nil || r.by.Workspace == "" {
+	if err != nil {
+		return err
+	}
+	return g.standIn(ctx, r, named, conversation)
+}
+
+// standIn checks the acting agent, and finds the mode from the scope and the named space.
+func (g *Gate) standIn(ctx context.Context, r *request, named id.Space, conversation id.Conversation) error {
+	if err := g.checkAgent(ctx, r); err != nil || r.by.Workspace == "" {
 		return err
 	}
 	if err := g.enter(ctx, r, named, conversation); err != nil {
@@ -83,8 +87,8 @@ func (g *Gate) enter(ctx context.Context, r *request, in id.Space, conversation 
 	})
 }
 
-// applyActor lets a client name any agent as the actor, and an agent only itself.
-func (g *Gate) applyActor(ctx context.Context, r *request, object args.Object) error {
+// fillActor lets a client name any agent as the actor, and an agent only itself.
+func fillActor(r *request, object args.Object) error {
 	for _, p := range r.tool.Input.Properties {
 		if !p.Actor {
 			continue
@@ -99,7 +103,7 @@ func (g *Gate) applyActor(ctx context.Context, r *request, object args.Object) e
 		r.by.Agent = cmp.Or(r.by.Agent, id.Agent(named))
 		object.SetText(p.Name, string(r.by.Agent))
 	}
-	return g.checkAgent(ctx, r)
+	return nil
 }
 
 func (g *Gate) checkAgent(ctx context.Context, r *request) error {

@@ -11,6 +11,7 @@ import (
 	"github.com/labstack/echo/v4"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
+	"github.com/wardroom-mcp/wardroom/mcpapi"
 	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
 )
 
@@ -73,7 +74,7 @@ func (t *Transport) postMCP(c echo.Context, who gate.Identity) error {
 	case m.ID != nil && m.Method != "" && !slices.Contains(knownMethods, m.Method):
 		return replyFailure(c, m.ID, methodNotFound(m.Method))
 	case m.Method == "tools/list":
-		return reply(c, m.ID, t.list.Get(t.gate.Tools.Listing(), encodeList))
+		return reply(c, m.ID, mcpapi.Derive(t.gate.Tools.For(r.Context()), encodeList))
 	case m.Method == "initialize" && streams:
 		r.Header.Del(sessionHeader)
 		handler = t.stateful

@@ -2,46 +2,43 @@ package transport
 
 import (
 	"context"
-	"crypto/rand"
-	"errors"
-	"math"
-	"net/http"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/mcpapi"
-	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
 )
 
-const (
-	sessionTimeout = 30 * time.Minute
-	progressEvery  = 10 * time.Second
-	// visitHeader carries a visit's id through the library, which passes a
-	// request's headers to handlers but not its context.
-	visitHeader = "X-Wardroom-Visit"
-)
+const sessionTimeout = 30 * time.Minute
 
-const instructions = "Wardroom is your team's shared workspace. Start with list_my_tools, or find a tool with " +
-	"search_tool_bm25. Leave out workspace_id, space_id and your own agent id when your token supplies them. " +
-	"Give each change an idempotency_key if you may retry it. On confirmation_pending, repeat the same call."
+const instructions = "Wardroom is the workspace that you share with your team: tickets, messages, memory, reviews and more. " +
+	"Begin with list_tickets for your work and search_memory for what the team already knows. " +
+	"To find any other tool, describe the task to search_tool_bm25. " +
+	"Leave out workspace_id, space_id and your own agent id when your token supplies them. " +
+	"Give a change an idempotency_key if you may retry it. On confirmation_pending, repeat the same call."
+
+// placeholder is the one tool, prompt and resource that the library knows of.
+// Lists differ by caller and change while we run, so intercept answers them.
+const placeholder = "wardroom"
 
 func (t *Transport) newServer() *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "wardroom", Version: t.version}, &mcp.ServerOptions{
 		Instructions: instructions,
-		PageSize:     math.MaxInt32, // some clients read only the first page
-		HasTools:     true,
-		HasPrompts:   true,
-		HasResources: true,
 		CompletionHandler: func(context.Context, *mcp.CompleteRequest) (*mcp.CompleteResult, error) {
 			return &mcp.CompleteResult{Completion: mcp.CompletionResultDetails{Values: []string{}}}, nil
 		},
+		// Lists depend on the token and the URL.
+		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
 	})
-	for _, tool := range t.gate.Tools.Listing().Tools {
-		server.AddTool(describe(tool), t.call)
+	// Adding a placeholder again makes the library send list_changed.
+	announce := func() {
+		server.AddTool(&mcp.Tool{Name: placeholder, InputSchema: map[string]string{"type": "object"}}, t.call)
+		server.AddPrompt(&mcp.Prompt{Name: placeholder}, t.getPrompt)
+		server.AddResource(&mcp.Resource{Name: placeholder, URI: placeholder + ":"}, t.readResource)
 	}
+	announce()
+	t.gate.Tools.OnChange(announce)
 	server.AddReceivingMiddleware(t.intercept)
 	return server
 }
@@ -60,111 +57,81 @@ func describe(tool *mcpapi.Tool) *mcp.Tool {
 	}
 }
 
-func encodeList(l *mcpapi.Listing) []byte {
-	var list struct {
-		Tools []*mcp.Tool `json:"tools"`
+func describeAll(l *mcpapi.Listing) []*mcp.Tool {
+	tools := make([]*mcp.Tool, len(l.Tools))
+	for i, tool := range l.Tools {
+		tools[i] = describe(tool)
 	}
-	for _, tool := range l.Tools {
-		list.Tools = append(list.Tools, describe(tool))
-	}
-	encoded, _ := es.Marshal(list) // schemas always encode
-	return encoded
+	return tools
 }
+
+type encodedList []byte
+
+func encodeList(l *mcpapi.Listing) encodedList {
+	encoded, _ := es.Marshal(map[string][]*mcp.Tool{"tools": describeAll(l)}) // schemas always encode
+	return encodedList(encoded)
+}
+
+// target is what a request to a placeholder is really for.
+type target struct {
+	visit
+	name string
+}
+
+type targetKey struct{}
 
 func (t *Transport) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		v, err := t.visitOf(ctx, request.GetExtra())
+		if err != nil {
+			return next(ctx, method, request) // a notification, whose request has ended
+		}
+		to := target{visit: v}
 		switch r := request.(type) {
 		case *mcp.ServerRequest[*mcp.InitializeParams]:
-			t.adopt(ctx, r)
+			t.adopt(v, r.Session)
 		case *mcp.CallToolRequest:
-			if r.Params.Name == "" {
-				return nil, errNoName
-			}
-			tool, err := t.gate.Tools.Listing().Resolve(r.Params.Name)
-			if err != nil {
-				return nil, wireError(err)
-			}
-			r.Params.Name = tool.Name
+			to.name, r.Params.Name = r.Params.Name, placeholder
+		case *mcp.GetPromptRequest:
+			to.name, r.Params.Name = r.Params.Name, placeholder
+		case *mcp.ReadResourceRequest:
+			to.name, r.Params.URI = r.Params.URI, placeholder+":"
 		}
-		result, err := next(ctx, method, request)
-		if called, ok := result.(*mcp.CallToolResult); ok && err == nil && !called.IsError {
-			return explicitResult{called}, nil
+		result, err := next(context.WithValue(ctx, targetKey{}, to), method, request)
+		if err != nil {
+			return nil, err
 		}
-		return result, err
+		return t.complete(v, result), nil
 	}
+}
+
+// complete puts the real lists in place of the placeholders.
+func (t *Transport) complete(v visit, result mcp.Result) mcp.Result {
+	switch r := result.(type) {
+	case *mcp.ListToolsResult:
+		r.Tools = mcpapi.Derive(t.gate.Tools.For(v.ctx), describeAll)
+	case *mcp.ListPromptsResult:
+		r.Prompts = t.offer(v).Prompts
+	case *mcp.ListResourcesResult:
+		r.Resources = t.offer(v).Resources
+	case *mcp.ListResourceTemplatesResult:
+		r.ResourceTemplates = t.offer(v).Templates
+	case *mcp.CallToolResult:
+		if !r.IsError && r.InputRequests == nil {
+			return explicitResult{r}
+		}
+	}
+	return result
 }
 
 // adopt notes whose a new session is, for as long as it lives.
-func (t *Transport) adopt(ctx context.Context, r *mcp.ServerRequest[*mcp.InitializeParams]) {
-	v, err := t.visitOf(ctx, r.Extra)
-	if session := r.Session; err == nil && session.ID() != "" {
-		t.sessions.Store(session.ID(), v.who.Credential)
-		go func() {
-			_ = session.Wait() // however it ends
-			t.sessions.Delete(session.ID())
-		}()
+func (t *Transport) adopt(v visit, session *mcp.ServerSession) {
+	if session.ID() == "" {
+		return
 	}
-}
-
-func (t *Transport) call(ctx context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-	v, err := t.visitOf(ctx, r.Extra)
-	if err != nil {
-		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: err.Error()}
-	}
-	// A call whose client has hung up must stop waiting, so that a late approval
-	// is kept for the repeat and not spent on a reply that nobody reads.
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(v.ctx, cancel)()
-	if token := r.Params.GetProgressToken(); token != nil {
-		go reportProgress(ctx, r.Session, token)
-	}
-	result, err := newToolResult(t.gate.Call(ctx, v.who, r.Params.Name, r.Params.Arguments))
-	if err != nil {
-		return nil, wireError(err)
-	}
-	return result.forLibrary(), nil
-}
-
-// reportProgress keeps a client from abandoning a long call.
-func reportProgress(ctx context.Context, session *mcp.ServerSession, token any) {
-	started := time.Now()
-	for wait := time.Second; ; wait = progressEvery {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(wait):
-		}
-		progress := &mcp.ProgressNotificationParams{ProgressToken: token, Progress: time.Since(started).Round(time.Second).Seconds(), Message: "Still waiting."}
-		if session.NotifyProgress(ctx, progress) != nil {
-			return
-		}
-	}
-}
-
-// visit is an HTTP request that the library is serving.
-type visit struct {
-	ctx context.Context
-	who gate.Identity
-}
-
-type visitKey struct{}
-
-func (t *Transport) beginVisit(r *http.Request, who gate.Identity) (end func()) {
-	key := rand.Text()
-	r.Header.Set(visitHeader, key)
-	t.visits.Store(key, visit{r.Context(), who})
-	return func() { t.visits.Delete(key) }
-}
-
-func (t *Transport) visitOf(ctx context.Context, extra *mcp.RequestExtra) (visit, error) {
-	found := ctx.Value(visitKey{}) // the stream of /sse is one long visit
-	if found == nil && extra != nil {
-		found, _ = t.visits.Load(extra.Header.Get(visitHeader))
-	}
-	v, ok := found.(visit)
-	if !ok {
-		return v, errors.New("the client hung up")
-	}
-	return v, nil
+	t.sessions.Store(session.ID(), v.who.Credential)
+	go func() {
+		_ = session.Wait() // however it ends
+		t.sessions.Delete(session.ID())
+	}()
 }

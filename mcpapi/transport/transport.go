@@ -10,13 +10,14 @@ import (
 	"github.com/labstack/echo/v4"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/wardroom-mcp/wardroom/mcpapi"
+	"github.com/wardroom-mcp/wardroom/mcpapi/bridge"
 	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
 )
 
 // Transport holds what the routes share.
 type Transport struct {
 	gate    *gate.Gate
+	bridges *bridge.Bridges
 	version string
 	// closing ends every open stream, so that shutdown need not wait for them.
 	closing context.Context
@@ -29,12 +30,11 @@ type Transport struct {
 	sessions sync.Map // session id -> id.Credential, for /mcp
 	streams  sync.Map // session id -> *legacyStream, for /sse
 	visits   sync.Map // visit id -> visit
-	list     mcpapi.Derived[[]byte]
 }
 
 // New builds the transport. Its streams end with closing.
-func New(closing context.Context, g *gate.Gate, version string) *Transport {
-	t := &Transport{gate: g, version: version, closing: closing}
+func New(closing context.Context, g *gate.Gate, bridges *bridge.Bridges, version string) *Transport {
+	t := &Transport{gate: g, bridges: bridges, version: version, closing: closing}
 	t.server = t.newServer()
 	handler := func(options mcp.StreamableHTTPOptions) http.Handler {
 		options.DisableLocalhostProtection = true // Guard does it, and knows the allowed hosts
@@ -48,11 +48,25 @@ func New(closing context.Context, g *gate.Gate, version string) *Transport {
 
 // Route adds the routes.
 func (t *Transport) Route(e *echo.Echo) {
-	e.POST("/mcp", t.Authenticated(t.postMCP))
+	e.POST("/mcp", t.Authenticated(t.selecting(t.postMCP)))
 	e.Match([]string{http.MethodGet, http.MethodDelete}, "/mcp", t.Authenticated(t.sessionMCP))
-	e.GET("/sse", t.Authenticated(t.openLegacy))
+	e.GET("/sse", t.Authenticated(t.selecting(t.openLegacy)))
 	e.POST("/sse", t.postLegacy)
 	e.POST("/rpc", t.Authenticated(t.postRPC))
+}
+
+// selecting limits a request to the toolsets that its URL names.
+func (t *Transport) selecting(next func(echo.Context, gate.Identity) error) func(echo.Context, gate.Identity) error {
+	return func(c echo.Context, who gate.Identity) error {
+		if r := c.Request(); r.URL.RawQuery != "" {
+			ctx, err := t.gate.Tools.Select(r.Context(), c.QueryParams()["toolsets"]...)
+			if err != nil {
+				return Refuse(c, err)
+			}
+			c.SetRequest(r.WithContext(ctx))
+		}
+		return next(c, who)
+	}
 }
 
 // Close ends the sessions that are left after the HTTP server has stopped.

@@ -36,7 +36,7 @@ func (s *Server) serve(context.Context) error {
 	if len(s.config.AllowOrigins) > 0 {
 		e.Use(middleware.CORSWithConfig(middleware.CORSConfig{AllowOrigins: s.config.AllowOrigins, ExposeHeaders: []string{"Mcp-Session-Id"}}))
 	}
-	t := transport.New(s.alive, s.gate, Version)
+	t := transport.New(s.alive, s.gate, s.bridges, Version)
 	t.Route(e)
 	e.GET("/healthz", func(c echo.Context) error { return c.JSON(http.StatusOK, health{Status: "ok"}) })
 	e.GET("/readyz", s.readyz)

@@ -10,6 +10,7 @@ import (
 	"github.com/wardroom-mcp/wardroom/commands/confirmations"
 	"github.com/wardroom-mcp/wardroom/commands/memories"
 	"github.com/wardroom-mcp/wardroom/mcpapi"
+	"github.com/wardroom-mcp/wardroom/mcpapi/bridge"
 	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
 	"github.com/wardroom-mcp/wardroom/mcpapi/operator"
 	"github.com/wardroom-mcp/wardroom/mcpapi/transport"
@@ -20,6 +21,7 @@ import (
 // families are wired in this order, each by a file of its own.
 var families = []func(*wiring){
 	wireGate,
+	wireBridges,
 	wireWorkspace,
 	wireMessaging,
 	wireTickets,
@@ -39,6 +41,7 @@ type wiring struct {
 	methods       *mcpapi.Registry
 	metrics       *metrics
 	gate          *gate.Gate
+	bridges       *bridge.Bridges
 	confirmations *confirmations.Handlers
 
 	// Set by wireMemory, for the families after it.

@@ -26,6 +26,7 @@ var own = []struct {
 	{"", serveCommand},
 	{"", callCommand},
 	{"", connectCommand},
+	{"", stdioCommand},
 	{"", statusCommand},
 	{"", versionCommand},
 	{"confirmation", watchCommand},

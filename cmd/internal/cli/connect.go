@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wardroom-mcp/wardroom/cmd/internal/app"
 	"github.com/wardroom-mcp/wardroom/cmd/internal/remote"
 	"github.com/wardroom-mcp/wardroom/cmd/internal/terminal"
 	"github.com/wardroom-mcp/wardroom/domain/es"
@@ -65,6 +66,7 @@ type grant struct {
 
 func connectCommand(e *env) *cobra.Command {
 	var g grant
+	var toolsets []string
 	names := slices.Sorted(maps.Keys(mcpClients))
 	c := &cobra.Command{
 		Use:       "connect " + strings.Join(names, "|"),
@@ -78,16 +80,35 @@ func connectCommand(e *env) *cobra.Command {
 		},
 		RunE: func(c *cobra.Command, words []string) error {
 			g.Name = words[0]
-			return e.connect(c.Context(), mcpClients[g.Name], g)
+			return e.connect(c.Context(), mcpClients[g.Name], g, toolsets)
 		},
 	}
 	idFlag(c, &g.Workspace, "workspace", workspaceHelp)
 	idFlag(c, &g.Agent, "agent", "Bind the token to this agent, as which the client then acts.")
 	idFlag(c, &g.Space, "space", "With --agent: bind it to this space too, whose mode then applies.")
+	toolsetsFlag(c, &toolsets)
 	return c
 }
 
-func (e *env) connect(ctx context.Context, client mcpClient, g grant) error {
+func toolsetsFlag(c *cobra.Command, toolsets *[]string) {
+	c.Flags().StringSliceVar(toolsets, "toolsets", nil, "Serve only these families of tools, such as tickets,memory.")
+}
+
+// mcpRoute checks the toolsets here, since a client would only say that it cannot connect.
+func mcpRoute(toolsets []string) (string, error) {
+	if len(toolsets) == 0 {
+		return "/mcp", nil
+	}
+	tools, _ := app.Catalog()
+	_, err := tools.Select(context.Background(), toolsets...)
+	return "/mcp?toolsets=" + strings.Join(strings.Fields(strings.Join(toolsets, " ")), ","), err
+}
+
+func (e *env) connect(ctx context.Context, client mcpClient, g grant, toolsets []string) error {
+	route, err := mcpRoute(toolsets)
+	if err != nil {
+		return err
+	}
 	g.Role = es.RoleClient
 	if g.Agent != "" {
 		g.Role = es.RoleAgent
@@ -113,7 +134,7 @@ func (e *env) connect(ctx context.Context, client mcpClient, g grant) error {
 	if err := server.Call(ctx, "token.create", g, &made); err != nil {
 		return err
 	}
-	made.URL = server.URL + "/mcp"
+	made.URL = server.URL + route
 	made.Configuration = client.configure(made.URL, made.Token)
 	if e.json {
 		return terminal.JSON(e.out, made)

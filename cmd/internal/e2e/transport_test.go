@@ -17,7 +17,9 @@ import (
 // RoundTrip lets the official Go client send this client's token.
 func (c client) RoundTrip(r *http.Request) (*http.Response, error) {
 	r = r.Clone(r.Context())
-	r.Header.Set("Authorization", "Bearer "+c.token)
+	if c.token != "" {
+		r.Header.Set("Authorization", "Bearer "+c.token)
+	}
 	return httpClient.Transport.RoundTrip(r)
 }
 
@@ -50,7 +52,7 @@ func TestEveryProtocolVersionAnswersAsTheDirectPathDoes(t *testing.T) {
 		require.True(t, session.InitializeResult().Capabilities.Tools.ListChanged)
 		listed, err := session.ListTools(t.Context(), nil)
 		require.NoError(t, err)
-		require.Len(t, listed.Tools, len(tools.Listing().Tools))
+		require.Len(t, listed.Tools, len(tools.For(t.Context()).Tools))
 		require.Empty(t, listed.NextCursor)
 		templates, err := session.ListResourceTemplates(t.Context(), nil)
 		require.NoError(t, err)

@@ -1,0 +1,32 @@
+package bridge
+
+import (
+	"testing"
+
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/estest"
+)
+
+func TestAddInfersTheTransportAndChangesNothingTwice(t *testing.T) {
+	add := Add{Server{Name: "docs", URL: "https://docs.example/sse", Headers: []string{"Authorization: Bearer ${DOCS}"}}}
+	stored := add.Server
+	stored.Transport = "sse"
+	added := estest.Given(Events).When(add.Decide).Then(t, Configured{stored})
+	added.When(add.Decide).ThenNothing(t)
+	added.When(Named{"docs"}.Remove).Then(t, Removed{"docs"}).When(Named{"docs"}.Switch(true)).ThenError(t, es.ErrNotFound)
+}
+
+func TestAddRefusesPastedSecretsAndMuddledSettings(t *testing.T) {
+	for want, s := range map[string]Server{
+		"Authorization looks": {Name: "a", URL: "https://a.example", Headers: []string{"Authorization: Bearer abc"}},
+		"api_key looks":       {Name: "a", URL: "https://a.example/mcp?x=1&api_key=abc"},
+		"password looks":      {Name: "a", URL: "https://me:abc@a.example"},
+		"GITHUB_TOKEN looks":  {Name: "a", Command: "x", Env: []string{"HOME", "GITHUB_TOKEN=abc"}},
+		"--api-key looks":     {Name: "a", Command: "x", Args: []string{"--api-key", "abc"}},
+		"give either":         {Name: "a", Command: "x", URL: "https://a.example"},
+		"must start with":     {Name: "a", URL: "a.example"},
+		"name must be":        {Name: "a__b", Command: "x"},
+	} {
+		estest.Given(Events).When(Add{s}.Decide).ThenError(t, es.ErrInvalid, want)
+	}
+}

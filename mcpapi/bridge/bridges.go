@@ -1,0 +1,152 @@
+// Package bridge serves other MCP servers' tools, resources and prompts through
+// our gate. Each node keeps its own connection to each server.
+package bridge
+
+import (
+	"context"
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/wardroom-mcp/wardroom/commands"
+	"github.com/wardroom-mcp/wardroom/commands/bridges"
+	"github.com/wardroom-mcp/wardroom/domain/bridge"
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
+)
+
+// Bridges keeps this node's links in step with the operator's list.
+type Bridges struct {
+	handlers *bridges.Handlers
+	gate     *gate.Gate
+	version  string
+	alive    context.Context
+
+	reconciling sync.Mutex
+	mu          sync.Mutex
+	links       map[string]*link
+}
+
+// New wires the bridges. Nothing connects before Start.
+func New(h *bridges.Handlers, g *gate.Gate, version string) *Bridges {
+	return &Bridges{handlers: h, gate: g, version: version, links: map[string]*link{}}
+}
+
+// Start connects in the background, until the context ends. The function that
+// it returns waits for every connection to close.
+func (b *Bridges) Start(ctx context.Context) (wait func(), err error) {
+	b.alive = ctx
+	changed, stop := b.handlers.Watch()
+	if err := b.reconcile(ctx); err != nil {
+		stop()
+		return nil, err
+	}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		defer stop()
+		for retry := (<-chan time.Time)(nil); ctx.Err() == nil; {
+			select {
+			case <-ctx.Done():
+			case <-changed:
+			case <-retry:
+			}
+			if retry = nil; b.reconcile(ctx) != nil {
+				retry = time.After(time.Second)
+			}
+		}
+	}()
+	return func() {
+		<-done
+		for _, l := range b.all() {
+			l.stop()
+		}
+	}, nil
+}
+
+func (b *Bridges) reconcile(ctx context.Context) error {
+	b.reconciling.Lock()
+	defer b.reconciling.Unlock()
+	wanted, err := b.handlers.Servers(ctx)
+	if err != nil {
+		return err
+	}
+	next := map[string]*link{}
+	for _, l := range b.all() {
+		if server, ok := wanted[l.Name]; ok && reflect.DeepEqual(server, l.Server) {
+			next[l.Name] = l
+			continue
+		}
+		l.stop()
+		if _, replaced := wanted[l.Name]; !replaced {
+			b.gate.Tools.Bridge(l.Name, false)
+		}
+	}
+	for name, server := range wanted {
+		if next[name] == nil {
+			next[name] = b.open(server)
+		}
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.links = next
+	return nil
+}
+
+// all returns the links in order of name.
+func (b *Bridges) all() []*link {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	var links []*link
+	for _, name := range slices.Sorted(maps.Keys(b.links)) {
+		links = append(links, b.links[name])
+	}
+	return links
+}
+
+func (b *Bridges) link(name string) *link {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.links[name]
+}
+
+// Status is a bridge as this node sees it.
+type Status struct {
+	// ID is the name.
+	ID string `json:"id"`
+	bridge.Server
+	// State is connected, connecting or disabled.
+	State string `json:"state"`
+	Tools int    `json:"tools"`
+	// Error is why the last connection failed or ended.
+	Error string `json:"error,omitempty"`
+}
+
+// List reports every bridge.
+func (b *Bridges) List(ctx context.Context) ([]Status, error) {
+	err := b.reconcile(ctx)
+	var all []Status
+	for _, l := range b.all() {
+		all = append(all, l.status())
+	}
+	return all, err
+}
+
+// Change edits one server, and reports it once its first connection has been tried.
+func (b *Bridges) Change(ctx context.Context, by es.Caller, name string, decide commands.Decider[bridge.List]) (Status, error) {
+	if err := b.handlers.Change(ctx, by, decide); err != nil {
+		return Status{}, err
+	}
+	err := b.reconcile(ctx)
+	l := b.link(name)
+	if err != nil || l == nil {
+		return Status{}, err
+	}
+	select {
+	case <-l.tried:
+	case <-ctx.Done():
+	}
+	return l.status(), nil
+}

@@ -1,0 +1,86 @@
+package mcpapi
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/wardroom-mcp/wardroom/domain/es"
+)
+
+const (
+	// DefaultToolset stands for every toolset that is not opt-in.
+	DefaultToolset = "default"
+	// discoveryToolset is always served, or a model could not find its way.
+	discoveryToolset = "discovery"
+	cachedSelections = 32
+)
+
+type selectionKey struct{}
+
+// Select returns a context in which only some toolsets are served. Each list
+// has names separated by commas; with none, the default ones are served.
+func (r *Registry) Select(ctx context.Context, lists ...string) (context.Context, error) {
+	// A plus sign in a URL arrives as a space.
+	names := strings.Fields(strings.ReplaceAll(strings.ToLower(strings.Join(lists, " ")), ",", " "))
+	known := Derive(r.Listing(), toolsetsOf)
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return ctx, es.ErrInvalid.Withf("there is no toolset %.40q; choose from %s", name, strings.Join(known, ", "))
+		}
+	}
+	if len(names) == 0 {
+		return ctx, nil
+	}
+	slices.Sort(names)
+	return context.WithValue(ctx, selectionKey{}, strings.Join(slices.Compact(names), ",")), nil
+}
+
+type toolsets []string
+
+func toolsetsOf(l *Listing) toolsets {
+	names := toolsets{DefaultToolset, BridgedToolset}
+	for _, t := range l.Tools {
+		names = append(names, t.Toolset)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// For returns the tools that are served in a context.
+func (r *Registry) For(ctx context.Context) *Listing {
+	selection, ok := ctx.Value(selectionKey{}).(string)
+	if !ok {
+		selection = DefaultToolset
+	}
+	whole := r.Listing()
+	parts := Derive(whole, func(*Listing) *lru.Cache[string, *Listing] {
+		cache, _ := lru.New[string, *Listing](cachedSelections) // fails only for a size below 1
+		return cache
+	})
+	part, ok := parts.Get(selection)
+	if !ok {
+		part = whole.only(strings.Split(selection, ","))
+		parts.Add(selection, part)
+	}
+	return part
+}
+
+func (l *Listing) only(names []string) *Listing {
+	part := &Listing{byName: map[string]*Tool{}, bridges: l.bridges, whole: l}
+	for _, t := range l.Tools {
+		if t.Toolset == discoveryToolset || slices.Contains(names, t.Toolset) || !t.OptIn && slices.Contains(names, DefaultToolset) {
+			part.Tools, part.byName[t.Name] = append(part.Tools, t), t
+		}
+	}
+	return part
+}
+
+// Bridged reports whether bridged servers are served in a context.
+func Bridged(ctx context.Context) bool {
+	selection, ok := ctx.Value(selectionKey{}).(string)
+	names := strings.Split(selection, ",")
+	return !ok || slices.Contains(names, DefaultToolset) || slices.Contains(names, BridgedToolset)
+}
