@@ -29,8 +29,10 @@ type Request struct {
 	Principal string
 	Agent     id.Agent
 	Space     id.Space
-	Mode      Mode
-	Now       time.Time
+	// Chosen says that the agent named Space itself, and is not bound to it.
+	Chosen bool
+	Mode   Mode
+	Now    time.Time
 }
 
 // Verdict is what a call needs before it runs. The zero value needs nothing.
@@ -44,7 +46,20 @@ type Verdict struct {
 }
 
 // Judge applies the mode, the rules, the dial and remembered answers, in that order.
+// A space that an agent chose can only make the verdict stricter.
 func (b Book) Judge(r Request) Verdict {
+	there := b.judge(r)
+	if !r.Chosen || there.Refusal != nil {
+		return there
+	}
+	r.Space = ""
+	if anywhere := b.judge(r); anywhere.Refusal != nil || anywhere.Ask != "" {
+		return anywhere
+	}
+	return there
+}
+
+func (b Book) judge(r Request) Verdict {
 	if err := r.Mode.Check(r.Tool); err != nil {
 		return Verdict{Refusal: err}
 	}

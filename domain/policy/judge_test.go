@@ -29,6 +29,7 @@ func TestJudge(t *testing.T) {
 	}
 	commit := with(func(r *Request) { r.Actions, r.Command = []Action{GitCommit}, []string{"git", "commit", "-a"} })
 	flagged := with(func(r *Request) { r.Actions, r.RequiresApproval, r.Confirm = nil, true, true })
+	chosen := with(func(r *Request) { r.Chosen = true })
 	rules := func(all ...Rule) Book { return Book{Rules: all} }
 	dials := func(all ...Dial) Book { return Book{Dials: all} }
 	remembered := func(a Answer) Book { return Book{Answers: []Answer{a}} }
@@ -55,6 +56,10 @@ func TestJudge(t *testing.T) {
 		"actFreely does not ask":          {dials(Dial{"ada", "room", ActFreely}), push, "run"},
 		"actFreely obeys a denial":        {Book{Rules: []Rule{{Class: GitPush, Decision: Deny}}, Dials: []Dial{{"ada", "room", ActFreely}}}, push, "policy_denied"},
 		"a space's dial over the agent's": {dials(Dial{"ada", "room", ActWithApproval}, Dial{"ada", "", ActFreely}), push, "ask"},
+
+		"a chosen space cannot loosen a rule": {rules(Rule{Class: GitPush, Decision: Deny, Agent: "ada"}, Rule{Class: GitPush, Decision: Allow, Space: "room"}), chosen, "policy_denied"},
+		"nor the dial":                        {dials(Dial{"ada", "room", ActFreely}), chosen, "ask"},
+		"but it can tighten":                  {rules(Rule{Class: GitPush, Decision: Deny, Space: "room"}), chosen, "policy_denied"},
 
 		"a mode refuses first":             {Book{}, with(func(r *Request) { r.Mode = Plan }), "mode_restricted"},
 		"a listed tool keeps its defaults": {Book{}, with(func(r *Request) { r.Mode, r.Tool = Review, "publish_review_to_github" }), "ask"},

@@ -50,5 +50,6 @@ func (g *Gate) question(by es.Caller, tool *mcpapi.Tool) policy.Request {
 		Tool: tool.Name, Actions: tool.Actions, RequiresApproval: tool.RequiresApproval,
 		Confirm:   g.Confirm == ConfirmAll || g.Confirm == ConfirmBridged && tool.Remote != nil,
 		Principal: by.Principal(), Agent: by.Agent, Space: by.Governed, Mode: policy.Mode(by.Mode), Now: g.kernel.Now(),
+		Chosen: by.Role.Bound() && by.Governed != by.Space,
 	}
 }
