@@ -25,6 +25,8 @@ type suite struct {
 
 var suites = []suite{
 	{"tickets", tickets},
+	{"recall", recall},
+	{"memory", memory},
 }
 
 type options struct {
@@ -83,6 +85,9 @@ func runSuite(ctx context.Context, o options, s suite, r *report) (err error) {
 	comparisons, err := s.prepare(ctx, rig)
 	if err != nil {
 		return err
+	}
+	if r.Tables = append(r.Tables, rig.tables...); comparisons == nil {
+		return nil
 	}
 	comparisons = slices.DeleteFunc(comparisons, func(c comparison) bool { return !o.wants(s.name, c.name) })
 	if len(comparisons) == 0 {

@@ -11,12 +11,13 @@ import (
 )
 
 type report struct {
-	Setup    setup   `json:"setup"`
-	Platform string  `json:"platform"`
-	Cores    int     `json:"cores"`
-	Rounds   int     `json:"rounds"`
-	Seconds  float64 `json:"seconds_per_round"`
-	Rows     []row   `json:"rows"`
+	Setup    setup        `json:"setup"`
+	Platform string       `json:"platform"`
+	Cores    int          `json:"cores"`
+	Rounds   int          `json:"rounds"`
+	Seconds  float64      `json:"seconds_per_round"`
+	Rows     []row        `json:"rows"`
+	Tables   [][][]string `json:"tables,omitempty"`
 }
 
 func newReport(o options) *report {
@@ -31,6 +32,15 @@ func (r *report) print(w io.Writer, asJSON bool) error {
 		r.Setup.Version, r.Setup.Confirm, r.Setup.Postgres, r.Setup.Fsync, r.Setup.SynchronousCommit)
 	fmt.Fprintf(w, "%s, %d cores shared by load, server and Postgres; medians of %d rounds of %gs\n\n", r.Platform, r.Cores, r.Rounds, r.Seconds)
 
+	for _, table := range r.Tables {
+		if err := terminal.Columns(w, table); err != nil {
+			return err
+		}
+		fmt.Fprintln(w)
+	}
+	if len(r.Rows) == 0 {
+		return nil
+	}
 	table := [][]string{{"NAME", "CLIENTS", "PER SEC", "P50 MS", "P99 MS", "CATCH-UP MS", "BASELINE", "PER SEC", "RATIO (RANGE)"}}
 	for _, row := range r.Rows {
 		m := row.Median

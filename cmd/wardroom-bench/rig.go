@@ -22,8 +22,12 @@ type rig struct {
 	databaseURL string
 	server      *serverproc.Server
 	// client is bound to the default workspace, as `wardroom connect` makes one.
-	client remote.Client
-	setup  setup
+	client  remote.Client
+	setup   setup
+	options options
+	// tables hold what a suite measures that is not a rate; the first row is the heading.
+	tables  [][][]string
+	closers []func() error
 }
 
 // setup is what the running server and its Postgres say of themselves.
@@ -48,7 +52,7 @@ func newRig(ctx context.Context, o options) (*rig, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &rig{data: data}
+	r := &rig{data: data, options: o}
 	if err := r.start(ctx, o.binary); err != nil {
 		return nil, errors.Join(err, r.close())
 	}
@@ -120,11 +124,23 @@ func (r *rig) settle(ctx context.Context) (time.Duration, error) {
 	}
 }
 
+// sibling starts a second server, which ends with this one.
+func (r *rig) sibling(ctx context.Context) (*rig, error) {
+	other, err := newRig(ctx, r.options)
+	if err == nil {
+		r.closers = append(r.closers, other.close)
+	}
+	return other, err
+}
+
 func (r *rig) close() (err error) {
+	for _, closer := range r.closers {
+		err = errors.Join(err, closer())
+	}
 	if r.server != nil {
 		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
 		defer cancel()
-		err = r.server.Stop(ctx)
+		err = errors.Join(err, r.server.Stop(ctx))
 	}
 	return errors.Join(err, os.RemoveAll(r.data))
 }

@@ -14,7 +14,11 @@ import (
 )
 
 const (
-	vectorWeight, lexicalWeight, linkedWeight, newestWeight = 0.35, 0.25, 0.25, 0.15
+	// Links and newness know nothing of the query, so they only break near ties.
+	vectorWeight, lexicalWeight, linkedWeight, newestWeight = 0.35, 0.25, 0.05, 0.03
+	// ageless is the share of its score that a fact keeps for ever: an old fact
+	// that answers the query must still beat a new one that does not.
+	ageless = 0.7
 
 	seedsPerList = 3
 	linksPerFact = 5
@@ -57,11 +61,14 @@ func (f *finding) hybrid(ctx context.Context, x *search.Index) (facts []Fact, ca
 	if err != nil {
 		return nil, "", err
 	}
-	near, caveat := x.Nearest(ctx, f.query)
+	near, caveat, err := x.Nearest(ctx, f.query)
+	if err != nil {
+		return nil, "", err
+	}
 	if err := f.load(ctx, slices.Concat(lexical, near)); err != nil || len(f.loaded) == 0 {
 		return nil, caveat, err
 	}
-	linked, err := f.linked(ctx, x, slices.Concat(lexical[:min(len(lexical), seedsPerList)], near[:min(len(near), seedsPerList)]))
+	linked, err := f.linked(ctx, x, slices.Concat(near[:min(len(near), seedsPerList)], lexical[:min(len(lexical), seedsPerList)]))
 	if err != nil {
 		return nil, "", err
 	}
@@ -153,7 +160,7 @@ func (f *finding) pick(hits []search.Hit) (picked []Fact) {
 	var top float64
 	for _, h := range hits {
 		if fact, ok := f.loaded[h.ID]; ok {
-			score := h.Score * (0.02 + 0.98*fact.MemoryType.Decay(now.Sub(fact.CreatedAt))) * (0.8 + 0.2*fact.Confidence)
+			score := h.Score * (ageless + (1-ageless)*fact.MemoryType.Decay(now.Sub(fact.CreatedAt))) * (0.8 + 0.2*fact.Confidence)
 			if f.sight.prefers(fact.Place) {
 				score *= repoBoost
 			}

@@ -78,11 +78,13 @@ type matcher struct {
 	pool    *bsearch.SearchContext
 	prefix  string
 	docs    float64
+	rarity  float64 // of all the words asked
 	tallies []tally // by Bleve's document number
 }
 
 type tally struct {
 	sum, last   float32 // last is the best score for the word at hand
+	rarity      float32 // of the words matched
 	word, exact uint8
 }
 
@@ -115,7 +117,13 @@ func (m *matcher) idf(count uint64) float64 {
 
 func (m *matcher) match(word uint8, t token, prefixes bool) error {
 	exact := stem(t.text)
-	count, err := m.score(word, exact, true, func(uint64) float64 { return 1 })
+	count, err := m.count(exact)
+	if err != nil {
+		return err
+	}
+	rarity := m.idf(count)
+	m.rarity += rarity
+	err = m.score(word, rarity, exact, true)
 	if err != nil || !prefixes || t.kind > joined || utf8.RuneCountInString(t.text) < 2 {
 		return err
 	}
@@ -123,10 +131,8 @@ func (m *matcher) match(word uint8, t token, prefixes bool) error {
 	if err != nil {
 		return err
 	}
-	// A rare longer word must not outrank the word that was asked for.
-	weigh := func(own uint64) float64 { return prefixWeight * min(1, m.idf(count)/m.idf(own)) }
 	for _, term := range longer {
-		if _, err := m.score(word, term, false, weigh); err != nil {
+		if err := m.score(word, rarity, term, false); err != nil {
 			return err
 		}
 	}
@@ -160,18 +166,22 @@ func (m *matcher) expand(start, exact string) (stems []string, err error) {
 	return stems[:min(len(stems), maxExpansions)], nil
 }
 
-// score credits a term's documents, and returns how many there are.
-func (m *matcher) score(word uint8, term string, exact bool, weigh func(count uint64) float64) (uint64, error) {
+// score credits a term's documents with one word of the query.
+func (m *matcher) score(word uint8, rarity float64, term string, exact bool) error {
 	s, err := searcher.NewTermSearcher(m.ctx, m.reader, m.prefix+term, termsField, 1, bsearch.SearcherOptions{})
 	if err != nil {
-		return 0, err
+		return err
 	}
 	defer s.Close()
-	weight := weigh(s.Count())
+	weight := 1.0
+	if !exact {
+		// A rare longer word must not outrank the word that was asked for.
+		weight = prefixWeight * min(1, rarity/m.idf(s.Count()))
+	}
 	for {
 		found, err := s.Next(m.pool)
 		if err != nil || found == nil {
-			return s.Count(), err
+			return err
 		}
 		n := int(binary.BigEndian.Uint64(found.IndexInternalID))
 		if n >= len(m.tallies) {
@@ -179,7 +189,7 @@ func (m *matcher) score(word uint8, term string, exact bool, weigh func(count ui
 		}
 		t := &m.tallies[n]
 		if t.word != word {
-			t.sum, t.last, t.word = t.sum+t.last, 0, word
+			t.sum, t.last, t.word, t.rarity = t.sum+t.last, 0, word, t.rarity+float32(rarity)
 		}
 		if t.last = max(t.last, float32(found.Score*weight)); exact {
 			t.exact++
@@ -201,7 +211,7 @@ func (m *matcher) top(q Query, s *scope, words int) ([]Hit, error) {
 			return nil, err
 		}
 		if e := s.entry(name[len(m.prefix):]); q.admits(e) {
-			top.add(Hit{e.id, score, int(t.exact) == words})
+			top.add(Hit{e.id, score, int(t.exact) == words, 1 - float64(t.rarity)/m.rarity})
 		}
 	}
 	return top.hits, nil

@@ -52,7 +52,7 @@ func (m Model) builtIn() bool { return m.URL == "" }
 // tag is stored with each vector, so that a new model is noticed.
 func (m Model) tag() string {
 	if m.builtIn() {
-		return "words/1"
+		return "words/2"
 	}
 	return id.Hash(m.URL, m.Name)[:8]
 }
@@ -97,25 +97,35 @@ func (v vector) cosine(other vector) float32 {
 	return float32(dot) * v.Scale * other.Scale
 }
 
-// knownWords returns the words of a text that have vectors.
-func knownWords(text string) (words []wordvec.Word) {
+type knownWord struct {
+	text string
+	wordvec.Word
+}
+
+// knownWords returns the distinct words of a text that have vectors.
+func knownWords(text string) (words []knownWord) {
+	seen := map[string]bool{}
 	for _, t := range tokenize(text) {
-		if t.kind == plain && len(t.text) > 1 && !stopWords()[t.text] {
+		if t.kind == plain && len(t.text) > 1 && !stopWords()[t.text] && !seen[t.text] {
 			if w, ok := wordvec.Lookup(t.text); ok {
-				words = append(words, w)
+				words, seen[t.text] = append(words, knownWord{t.text, w}), true
 			}
 		}
 	}
 	return words
 }
 
-// weightOf lets common words count for less.
-func weightOf(w wordvec.Word) float32 { return float32(w.Rank / (w.Rank + 500)) }
+// weight lets common words count for less.
+func (w knownWord) weight() float32 { return float32(w.Rank / (w.Rank + 500)) }
+
+func clipText(text string) string {
+	return strings.ToValidUTF8(text[:min(len(text), maxEmbedBytes)], "")
+}
 
 func averageWords(text string) vector {
 	sum := make([]float32, wordvec.Dims)
-	for _, w := range knownWords(text) {
-		w.AddTo(sum, weightOf(w))
+	for _, w := range knownWords(clipText(text)) {
+		w.AddTo(sum, w.weight())
 	}
 	return quantise(sum)
 }
@@ -160,7 +170,7 @@ func (m Model) post(ctx context.Context, texts []string, reply any) error {
 		Input []string `json:"input"`
 	}{Model: m.Name}
 	for _, text := range texts {
-		request.Input = append(request.Input, strings.ToValidUTF8(text[:min(len(text), maxEmbedBytes)], ""))
+		request.Input = append(request.Input, clipText(text))
 	}
 	body, _ := json.Marshal(request) // strings always encode
 	ctx, cancel := context.WithTimeout(ctx, embedTimeout)

@@ -3,6 +3,8 @@ package search
 import (
 	"cmp"
 	"slices"
+
+	"github.com/wardroom-mcp/wardroom/projections/search/wordvec"
 )
 
 // entry is the part of a document that stays in memory.
@@ -17,7 +19,8 @@ type entry struct {
 type scope struct {
 	entries []entry
 	places  map[string]int
-	terms   int // the sum of the entries' lengths
+	terms   int                 // the sum of the entries' lengths
+	sum     [wordvec.Dims]int64 // of their word vectors
 }
 
 func (s *scope) entry(id string) *entry {
@@ -31,6 +34,7 @@ func (s *scope) entry(id string) *entry {
 
 func (s *scope) put(e entry) {
 	s.remove(e.id)
+	s.shiftCentre(e.vector, 1)
 	s.places[e.id], s.entries, s.terms = len(s.entries), append(s.entries, e), s.terms+e.length
 }
 
@@ -41,6 +45,7 @@ func (s *scope) remove(id string) {
 	}
 	last := len(s.entries) - 1
 	s.terms -= e.length
+	s.shiftCentre(e.vector, -1)
 	*e = s.entries[last]
 	s.places[e.id] = s.places[id]
 	s.entries = slices.Delete(s.entries, last, last+1)

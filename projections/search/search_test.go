@@ -157,7 +157,8 @@ func TestANewModelEmbedsAgainInTheBackground(t *testing.T) {
 	embedded.Store(0)
 	x = open(t, dir, model, "fox", "box")
 	defer x.Close()
-	hits, _ = x.Nearest(t.Context(), Query{Scope: "s", Text: "six"})
+	hits, _, err = x.Nearest(t.Context(), Query{Scope: "s", Text: "six"})
+	require.NoError(t, err)
 	require.Equal(t, []string{"box", "fox"}, ids(hits))
 	require.EqualValues(t, 2, embedded.Load(), "only the new text and the query")
 }

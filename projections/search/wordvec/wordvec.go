@@ -56,9 +56,25 @@ func Lookup(word string) (Word, bool) {
 
 // AddTo adds the word's unit vector, times a weight, to a sum of Dims numbers.
 func (w Word) AddTo(sum []float32, weight float32) {
-	row := table[int(w.row)*rowBytes:][:rowBytes]
-	weight *= math.Float32frombits(binary.BigEndian.Uint32([]byte(row[Dims:])))
+	row, scale := w.vector()
+	weight *= scale
 	for i := range sum[:Dims] {
 		sum[i] += weight * float32(int8(row[i]))
 	}
+}
+
+// Cosine is 1 for words that share a vector, and near 0 for unrelated ones.
+func (w Word) Cosine(other Word) float32 {
+	a, aScale := w.vector()
+	b, bScale := other.vector()
+	var dot int32
+	for i := range Dims {
+		dot += int32(int8(a[i])) * int32(int8(b[i]))
+	}
+	return float32(dot) * aScale * bScale
+}
+
+func (w Word) vector() (parts string, scale float32) {
+	row := table[int(w.row)*rowBytes:][:rowBytes]
+	return row[:Dims], math.Float32frombits(binary.BigEndian.Uint32([]byte(row[Dims:])))
 }

@@ -1,0 +1,89 @@
+package memory
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/estest"
+	"github.com/wardroom-mcp/wardroom/domain/roster"
+)
+
+func fact(key FactID, content string, confidence float64) FactProposed {
+	return FactProposed{key, "ops", "t", content, classify(content), confidence, Stated, "", General}
+}
+
+func proposing(e FactProposed, keepPeers bool) func(Topic) ([]TopicEvent, error) {
+	return Propose{Topic: e.Topic, Content: e.Content, Confidence: e.Confidence, Veracity: e.Veracity, KeepPeers: keepPeers}.Into(e.Domain, e.FactID, e.Role)
+}
+
+func TestPropose(t *testing.T) {
+	held := estest.Given(TopicEvents, fact("old", "billing service listens on port 8080", 0.5))
+	held.When(proposing(fact("new", "Billing service listens on port 8080", 1), false)).Then(t, FactMentioned{"old", 0.65, Stated, ""})
+
+	tie := fact("new", "billing service listens on port 9090", 0.5)
+	held.When(proposing(tie, false)).Then(t, tie, FactSuperseded{FactID: "old", By: "new", Cause: ByConflict})
+	held.When(proposing(tie, true)).Then(t, tie)
+	// A fact that loses retires nothing, not even a weaker rival.
+	held.And(fact("strong", "billing service listens on port 7070", 1)).
+		When(proposing(tie, false)).Then(t, tie, FactSuperseded{FactID: "new", By: "strong", Cause: ByConflict})
+
+	for _, content := range []string{"search service listens on port 8080", "billing proxy listens on port 9090"} {
+		alike := fact("new", content, 1)
+		held.When(proposing(alike, false)).Then(t, alike, ConflictOpened{Pair{"old", "new"}})
+	}
+	unrelated := fact("new", "billing is written in Go", 1)
+	held.When(proposing(unrelated, false)).Then(t, unrelated)
+}
+
+func TestSupersedeAndRestore(t *testing.T) {
+	ab := SupersessionReserved{Old: Ref{FactID: "a"}, New: Ref{FactID: "b"}}
+	ba := SupersessionReserved{Old: ab.New, New: ab.Old}
+	reserved := estest.Given(ReservationEvents).When(ab.Reserve).Then(t, ab)
+	reserved.When(ba.Reserve).ThenError(t, ErrContested)
+	reserved.When(ab.Settle).Then(t, SupersessionSettled{"a"}).When(ba.Reserve).Then(t, ba)
+
+	active := estest.Given(TopicEvents, fact("a", "x", 1))
+	active.When(ab.Commit(false)).Then(t, SupersessionDropped{"a", "b"})
+	active.When(Restore{FactID: "a"}.Decide).ThenNothing(t)
+	retired := active.When(ab.Commit(true)).Then(t, FactSuperseded{"a", "b", ByRequest, ""})
+	retired.When(ab.Commit(true)).Then(t, SupersessionDropped{"a", "b"})
+	retired.When(Restore{"a", "oops"}.Decide).Then(t, FactRestored{"a", "b", "oops"})
+	retired.And(fact("c", "X", 1)).When(Restore{FactID: "a"}.Decide).ThenError(t, ErrDuplicate)
+}
+
+func TestReleaseEvictsTheLeastImportant(t *testing.T) {
+	hot := estest.Given(HotEvents,
+		ItemRemembered{Item{ID: "stale", Content: "x", Type: "fact", ExpiresAt: estest.Now}},
+		ItemRemembered{Item{ID: "done", Content: "x", Type: "fact"}},
+		ItemRemembered{Item{ID: "late", Content: "x", Type: "fact"}})
+	for i := range keptHot + 1 {
+		hot = hot.And(ItemRemembered{Item{ID: ItemID(fmt.Sprint(i)), Content: "x", Type: "context", Importance: 1 / float64(i+1)}})
+	}
+	hot.When(Release([]ItemID{"done"}, estest.Now)).Then(t, ItemsReleased{[]ItemID{"stale"}, []ItemID{"done"}, []ItemID{"50"}}).
+		When(Release(nil, estest.Now)).ThenNothing(t)
+}
+
+func TestNotesAreBounded(t *testing.T) {
+	estest.Given(NotesEvents, NotesReplaced{strings.Repeat("x", maxNotes)}).When(Observe{Observation: "more"}.Decide).ThenError(t, es.ErrTooLarge)
+}
+
+func TestExtractKeepsNegation(t *testing.T) {
+	var got []string
+	for _, f := range Extract("My name is Ada. I don’t like tabs, and I use Node 20.1. You never force-push! It rains.", roster.Agent{Profile: roster.Profile{Name: "ada"}}) {
+		got = append(got, f.Domain+"/"+f.Content)
+	}
+	require.Equal(t, []string{"extracted/ada: My name is Ada", "preferences/ada: I don't like tabs", "extracted/ada: I use Node 20.1", "instructions/ada: You never force-push"}, got)
+}
+
+func TestTypesAndSlugs(t *testing.T) {
+	for content, want := range map[string]Type{"We decided on Go": "decision", "mustard is yellow": "fact", "the sky over the port is grey": "context"} {
+		require.Equal(t, want, classify(content))
+	}
+	require.InDelta(t, 0.368, Type("decision").Decay(336*time.Hour), 0.001)
+	require.Equal(t, "cicd-notes", Slug(" CI/CD -- Notes! "))
+}
