@@ -214,7 +214,7 @@ func TestMemory(t *testing.T) {
 			w.memoryFact(fmt.Sprint("cache ", i), "cache")
 		}
 		plain := w.call("propose_fact", `{"domain": "web", "topic": "t", "content": "the cache is cold"}`).S("fact_id")
-		scoped := w.call("propose_fact", `{"domain": "web", "repo": "acme/shop", "topic": "t", "content": "our cache is warmed up each night"}`)
+		scoped := w.call("propose_fact", `{"domain": "web", "repo": "acme/shop", "topic": "t", "content": "the cache is cold"}`)
 		require.Equal(t, []string{"repo:acme-shop/web", "web", "acme-shop"}, []string{scoped.S("domain"), scoped.S("domain_name"), scoped.S("repo")})
 		for _, mode := range []string{"keyword", "semantic", "hybrid"} {
 			require.Equal(t, []string{scoped.S("fact_id"), plain}, memoryFound(w.client, `{"query": "cache", "domain": "web", "repo": "acme-shop", "mode": $1}`, mode))
