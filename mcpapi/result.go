@@ -22,10 +22,22 @@ type Result struct {
 	Text string
 	// Images come from a method Images() []Image, and are never stored.
 	Images []Image
+	// Kept, from a method Kept() any, is stored under an idempotency key in
+	// place of a result that holds what the log must not.
+	Kept *Result
 }
 
 // NewResult encodes what a handler returned.
 func NewResult(output any) (Result, error) {
+	result, err := encode(output)
+	if private, ok := output.(interface{ Kept() any }); ok && err == nil {
+		result.Kept = &Result{}
+		*result.Kept, err = encode(private.Kept())
+	}
+	return result, err
+}
+
+func encode(output any) (Result, error) {
 	encoded, err := es.Marshal(output)
 	result := Result{JSON: encoded}
 	if plain, ok := output.(interface{ PlainText() string }); ok {

@@ -49,6 +49,8 @@ type Spec struct {
 	Idempotent bool
 	// OpenWorld says that the tool reaches beyond the server.
 	OpenWorld bool
+	// SpaceAlias says that conversation_id is an older name for space_id.
+	SpaceAlias bool
 	// Unkeyed says that an operator's command takes no idempotency key, as when
 	// its result is a secret that must not be stored.
 	Unkeyed bool

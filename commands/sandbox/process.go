@@ -83,6 +83,14 @@ func (p *Process) Kill() {
 	<-p.done
 }
 
+// Pause stops or continues the process group of an unconfined program.
+func (p *Process) Pause(paused bool) error {
+	if paused {
+		return syscall.Kill(-p.PID(), syscall.SIGSTOP)
+	}
+	return syscall.Kill(-p.PID(), syscall.SIGCONT)
+}
+
 func unconfined(ctx context.Context, spec Spec) (_ *exec.Cmd, started func(), _ error) {
 	cmd := exec.CommandContext(ctx, spec.Argv[0], spec.Argv[1:]...)
 	cmd.Dir, cmd.ExtraFiles, cmd.SysProcAttr = spec.Dir, spec.Files, attributes(false)

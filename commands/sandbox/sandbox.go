@@ -38,6 +38,8 @@ type Spec struct {
 	// ReadOnly and Writable are absolute host paths, seen under the same names.
 	// One may lie inside another. See Give for a server that is root.
 	ReadOnly, Writable []string
+	// Renamed maps a path in the sandbox to the host's path that it shows, read-only.
+	Renamed map[string]string
 
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
@@ -73,16 +75,19 @@ func LookPath(name string) (string, bool) {
 	return "", false
 }
 
-type mount struct{ flag, path string }
+type mount struct{ flag, path, inside string }
 
 // mounts are sorted, so that a path is mounted after any that holds it.
 func (s Spec) mounts() ([]mount, error) {
 	var all []mount
 	for _, path := range s.Writable {
-		all = append(all, mount{"--bind", filepath.Clean(path)})
+		all = append(all, mount{"--bind", path, filepath.Clean(path)})
 	}
 	for _, path := range s.ReadOnly {
-		all = append(all, mount{"--ro-bind", filepath.Clean(path)})
+		all = append(all, mount{"--ro-bind", path, filepath.Clean(path)})
+	}
+	for inside, path := range s.Renamed {
+		all = append(all, mount{"--ro-bind", path, inside})
 	}
 	for _, m := range all {
 		if !filepath.IsAbs(m.path) {
@@ -92,7 +97,7 @@ func (s Spec) mounts() ([]mount, error) {
 			return nil, fmt.Errorf("a sandbox's path cannot be opened: %w", err)
 		}
 	}
-	slices.SortStableFunc(all, func(a, b mount) int { return cmp.Compare(a.path, b.path) })
+	slices.SortStableFunc(all, func(a, b mount) int { return cmp.Compare(a.inside, b.inside) })
 	return all, nil
 }
 
@@ -114,7 +119,7 @@ func (s Spec) options(mounts []mount, source func(int) string) ([]string, error)
 	}
 	args = append(args, "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs", Home)
 	for i, m := range mounts {
-		args = append(args, m.flag, source(i), m.path)
+		args = append(args, m.flag, source(i), m.inside)
 	}
 	for _, variable := range append([]string{"HOME=" + Home, "PATH=" + systemPath, "LANG=C.UTF-8"}, s.Env...) {
 		name, value, _ := strings.Cut(variable, "=")

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -88,7 +89,8 @@ func (g *Gate) runOnce(ctx context.Context, r *request, verdict policy.Verdict, 
 	}
 	err = keyed.Run(ctx, r.by, func() (_ call.Completed, err error) {
 		result, err = run(ctx, r)
-		return call.Completed{Result: result.JSON, Text: result.Text}, err
+		kept := cmp.Or(result.Kept, &result)
+		return call.Completed{Result: kept.JSON, Text: kept.Text}, err
 	})
 	return result, err
 }

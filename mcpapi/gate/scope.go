@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/wardroom-mcp/wardroom/domain/credential"
 	"github.com/wardroom-mcp/wardroom/domain/es"
@@ -122,6 +123,14 @@ func fillPlace(r *request, object args.Object) (in id.Space, conversation id.Con
 	_, hasSpace := r.tool.Input.Properties.Get(mcpapi.SpaceArg)
 	_, hasConversation := r.tool.Input.Properties.Get(mcpapi.ConversationArg)
 	var text string
+	if r.tool.SpaceAlias {
+		if text, err = object.Take(mcpapi.ConversationArg); err != nil {
+			return "", "", err
+		}
+		if in = id.Space(text); strings.HasPrefix(text, conversation.Prefix()) {
+			in = space.Of(id.Conversation(text))
+		}
+	}
 	if hasConversation {
 		if text, err = object.Text(mcpapi.ConversationArg); err != nil {
 			return "", "", err

@@ -44,12 +44,15 @@ type Config struct {
 	AllowHosts     []string
 	Embeddings     search.Model
 
+	Rigs RigConfig
+
 	// Clock replaces time.Now in tests.
 	Clock func() time.Time
 }
 
 // Flags declares the flags of serve, all but --data.
 func (c *Config) Flags(f *pflag.FlagSet) {
+	c.Rigs.flags(f)
 	f.StringVar(&c.Addr, "addr", defaultAddr, "address to listen on")
 	f.StringVar(&c.DatabaseURL, "database-url", "", "Postgres to use, instead of one supervised in the data folder")
 	f.StringVar((*string)(&c.Confirm), "confirm", string(gate.ConfirmAll), "which tools ask a person first: all, bridged or none")

@@ -26,6 +26,7 @@ var families = []func(*wiring){
 	wireMessaging,
 	wireTickets,
 	wireMemory,
+	wireRigs,
 	wireProfiles,
 	wireGovernance,
 	wireProducts,
