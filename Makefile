@@ -12,6 +12,7 @@ RELEASE       = wardroom-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 CLIENT_MODULES := $(patsubst %/package-lock.json,%/node_modules,$(wildcard $(CLIENTS)/package-lock.json))
 
 .PHONY: build run test test-clients lint bench generate install dist needs-run needs-test
+.PHONY: build run test lint bench generate install dist needs-run needs-rigs needs-test
 
 build:
 	go build -trimpath -ldflags '-X github.com/wardroom-mcp/wardroom/cmd/internal/app.Version=$(VERSION)' -o bin/wardroom ./cmd/wardroom
@@ -32,7 +33,7 @@ lint: $(LINT)
 	go vet ./...
 	$(LINT) run
 
-bench: build
+bench: build needs-rigs
 	@.ci/install postgres pgbench
 	go run ./cmd/wardroom-bench $(ARGS)
 
@@ -55,6 +56,12 @@ needs-run:
 
 needs-test:
 	@.ci/install postgres curl node npm bwrap
+needs-test: needs-rigs
+	@.ci/install postgres node npm bwrap
+
+# What the browser and desktop rigs run, and the client for Android.
+needs-rigs:
+	@.ci/install bwrap chromedriver firefox WebKitWebDriver Xvfb xrandr xterm xdotool xclip openbox adb
 
 $(CLIENTS)/node_modules: $(CLIENTS)/package-lock.json | needs-test
 	cd $(CLIENTS) && npm ci --no-audit --no-fund

@@ -27,6 +27,7 @@ var suites = []suite{
 	{"tickets", tickets},
 	{"recall", recall},
 	{"memory", memory},
+	{"rigs", browserClicks},
 }
 
 type options struct {

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"image"
 	"net/http"
 	"slices"
 	"strings"
@@ -43,7 +44,7 @@ type engine interface {
 	evaluate(ctx context.Context, expression string) (string, error)
 	perform(ctx context.Context, input webdriver.Source) error
 	// capture returns the viewport, or the page up to a size if that is not zero.
-	capture(ctx context.Context, whole rig.Size) ([]byte, error)
+	capture(ctx context.Context, whole rig.Size) (image.Image, error)
 	// resize returns what it could not do, if anything.
 	resize(ctx context.Context, a rig.Action) (shortfall string, err error)
 	permit(ctx context.Context, origin, name string, allow bool) error
@@ -166,4 +167,10 @@ func (c *console) drain() string {
 	defer c.mu.Unlock()
 	defer func() { c.lines = nil }()
 	return strings.Join(c.lines, "\n")
+}
+
+// RawClick sends one of this package's machines a click and nothing else. It is
+// the baseline of the benchmark.
+func RawClick(ctx context.Context, m driver.Machine, at rig.Point) error {
+	return m.(*machine).engine.perform(ctx, webdriver.Pointer("mouse", webdriver.Move(at, 0), webdriver.Down(0), webdriver.Up(0)))
 }

@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"image"
 	"slices"
 	"strings"
 
+	"github.com/wardroom-mcp/wardroom/commands/rigs/driver"
 	"github.com/wardroom-mcp/wardroom/commands/rigs/guest"
 	"github.com/wardroom-mcp/wardroom/domain/rig"
 )
@@ -54,15 +56,17 @@ func (c *chromium) reload(ctx context.Context, hard bool) error {
 	return c.classic.reload(ctx, hard)
 }
 
-func (c *chromium) capture(ctx context.Context, whole rig.Size) ([]byte, error) {
+func (c *chromium) capture(ctx context.Context, whole rig.Size) (image.Image, error) {
 	params := object{"optimizeForSpeed": true}
 	if whole != (rig.Size{}) {
 		params["captureBeyondViewport"] = true
 		params["clip"] = object{"x": 0, "y": 0, "width": whole.Width, "height": whole.Height, "scale": 1}
 	}
 	var picture struct{ Data []byte }
-	err := c.devTools(ctx, "Page.captureScreenshot", params, &picture)
-	return picture.Data, err
+	if err := c.devTools(ctx, "Page.captureScreenshot", params, &picture); err != nil {
+		return nil, err
+	}
+	return driver.Decode(picture.Data)
 }
 
 func (c *chromium) resize(ctx context.Context, a rig.Action) (string, error) {
@@ -121,7 +125,9 @@ func (c *chromium) accessibility(ctx context.Context, selector string) (string, 
 	var described struct{ Node struct{ BackendNodeID int } }
 	if selector != "" {
 		quoted, _ := json.Marshal(selector) // a string always encodes
-		var found struct{ Result struct{ Subtype, ObjectID string } }
+		var found struct {
+			Result struct{ Subtype, ObjectID string }
+		}
 		if err := c.devTools(ctx, "Runtime.evaluate", object{"expression": "document.querySelector(" + string(quoted) + ")"}, &found); err != nil {
 			return "", err
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"image"
 	"sync"
 	"sync/atomic"
 
@@ -161,14 +162,16 @@ func (f *firefox) perform(ctx context.Context, input webdriver.Source) error {
 	return f.inTab(ctx, "input.performActions", object{"actions": []webdriver.Source{input}}, nil)
 }
 
-func (f *firefox) capture(ctx context.Context, whole rig.Size) ([]byte, error) {
+func (f *firefox) capture(ctx context.Context, whole rig.Size) (image.Image, error) {
 	params := object{}
 	if whole != (rig.Size{}) {
 		params = object{"origin": "document", "clip": object{"type": "box", "x": 0, "y": 0, "width": whole.Width, "height": whole.Height}}
 	}
 	var picture struct{ Data []byte }
-	err := f.inTab(ctx, "browsingContext.captureScreenshot", params, &picture)
-	return picture.Data, err
+	if err := f.inTab(ctx, "browsingContext.captureScreenshot", params, &picture); err != nil {
+		return nil, err
+	}
+	return driver.Decode(picture.Data)
 }
 
 func (f *firefox) resize(ctx context.Context, a rig.Action) (shortfall string, err error) {

@@ -179,6 +179,13 @@
     },
     /** @param {string} selector */
     present: (selector) => [...document.querySelectorAll(selector)].some(visible),
+    /** @param {number[] | null} to */
+    scrollTo(to) {
+      if (to) scrollTo({ left: to[0], top: to[1], behavior: "instant" });
+      return [scrollX, scrollY].map(Math.round);
+    },
+    /** @param {number} direction */
+    travel(direction) { setTimeout(() => history.go(direction), 20); return location.href; },
     stop: () => window.stop(),
     secure: () => isSecureContext,
     readClipboard: () => navigator.clipboard.readText(),

@@ -41,15 +41,7 @@ func (m *machine) screenshot(ctx context.Context, fullPage bool) (outcome driver
 		whole = rig.Size{Width: min(max(whole.Width, 1), maxPage.Width), Height: min(max(whole.Height, 1), maxPage.Height)}
 		outcome.Shown = whole
 	}
-	data, err := m.engine.capture(ctx, whole)
-	if err != nil {
-		return outcome, err
-	}
-	if outcome.Picture, err = driver.Decode(data); err == nil && fullPage {
-		// An engine may give less of the page than was asked for.
-		taken := outcome.Picture.Bounds()
-		outcome.Shown.Height = taken.Dy() * whole.Width / taken.Dx()
-	}
+	outcome.Picture, err = m.engine.capture(ctx, whole)
 	return outcome, err
 }
 

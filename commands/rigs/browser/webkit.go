@@ -3,7 +3,9 @@ package browser
 import (
 	"context"
 	"errors"
-	"net/url"
+	"image"
+	"image/draw"
+	"time"
 
 	"github.com/wardroom-mcp/wardroom/commands/rigs/driver"
 	"github.com/wardroom-mcp/wardroom/commands/rigs/guest"
@@ -23,19 +25,53 @@ func (w *webKit) start(ctx context.Context) error {
 	return w.connect(ctx, object{"proxy": object{"proxyType": "manual", "httpProxy": proxyAddress, "sslProxy": proxyAddress}}, webKitDriver.Path())
 }
 
-func (w *webKit) capture(ctx context.Context, whole rig.Size) (data []byte, err error) {
-	path := "/screenshot"
-	if whole != (rig.Size{}) {
-		var root map[string]string
-		if err := w.Post(ctx, "/element", object{"using": "css selector", "value": ":root"}, &root); err != nil {
+// step goes through the page, since the driver waits in vain for the load of
+// one that comes back from the cache.
+func (w *webKit) step(ctx context.Context, direction int) error {
+	var from, now pageState
+	if err := w.m.call(ctx, "travel", direction, &from.URL); err != nil {
+		return err
+	}
+	// Nothing says that there is no such entry, so the wait is short and may run out.
+	moving, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	_ = driver.Until(moving, w.m.Done(), func() (err error) {
+		if now, err = w.m.state(ctx); err == nil && now.URL == from.URL {
+			return errors.New("it has not moved")
+		}
+		return err
+	})
+	return nil
+}
+
+// capture scrolls through a whole page, since the driver pictures only the viewport.
+func (w *webKit) capture(ctx context.Context, whole rig.Size) (_ image.Image, err error) {
+	if whole == (rig.Size{}) {
+		var data []byte
+		if err := w.Get(ctx, "/screenshot", &data); err != nil {
 			return nil, err
 		}
-		for _, reference := range root {
-			path = "/element/" + url.PathEscape(reference) + "/screenshot"
+		return driver.Decode(data)
+	}
+	var before, at [2]int
+	if err := w.m.call(ctx, "scrollTo", nil, &before); err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, w.m.call(ctx, "scrollTo", before, nil)) }()
+	page := image.NewRGBA(image.Rect(0, 0, whole.Width, whole.Height))
+	for y := 0; y < whole.Height; y += w.m.size.Height {
+		for x := 0; x < whole.Width; x += w.m.size.Width {
+			if err := w.m.call(ctx, "scrollTo", [2]int{x, y}, &at); err != nil {
+				return nil, err
+			}
+			part, err := w.capture(ctx, rig.Size{})
+			if err != nil {
+				return nil, err
+			}
+			draw.Draw(page, part.Bounds().Add(image.Pt(at[0], at[1])), part, image.Point{}, draw.Src)
 		}
 	}
-	err = w.Get(ctx, path, &data)
-	return data, err
+	return page, nil
 }
 
 // resize changes the window by as much as the viewport is off, until it fits.

@@ -65,7 +65,7 @@ func Probe(ctx context.Context, kind rig.Kind, note string, needs ...Need) drive
 		sandboxWorks.Store(true)
 	}
 	if p.Available = missing == nil; !p.Available {
-		p.InstallHint = "install " + strings.Join(slices.Compact(missing), ", ") + " (as Debian names them)"
+		p.InstallHint = "install " + strings.Join(slices.Compact(missing), ", ") + " (as Debian names them), or run `make needs-rigs`"
 	}
 	return p
 }
@@ -98,7 +98,8 @@ func (g *Guest) Done() <-chan struct{} { return g.process.Done() }
 // Close ends the guest, and with it all its processes and files.
 func (g *Guest) Close() error {
 	g.process.Kill()
-	return g.control.Close()
+	g.control.Close() // fails only the second time
+	return nil
 }
 
 // Abort closes a guest that did not boot, and adds what its programs said.
