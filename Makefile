@@ -54,10 +54,8 @@ dist: build
 needs-run:
 	@.ci/install postgres
 
-needs-test:
-	@.ci/install postgres curl node npm bwrap
 needs-test: needs-rigs
-	@.ci/install postgres node npm bwrap
+	@.ci/install postgres curl node npm bwrap
 
 # What the browser and desktop rigs run, and the client for Android.
 needs-rigs:
