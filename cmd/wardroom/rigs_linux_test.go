@@ -43,19 +43,16 @@ func TestARigLeavesNothingAfterCloseOrKill(t *testing.T) {
 	data := folder(t)
 	server := proctest.Serve(t, data)
 	open := func() (key string, alive func() int) {
-		var opened struct {
-			ID string `json:"rig_id"`
-		}
 		mark := "rig" + rand.Text()[:10]
 		typed := map[string]string{"workspace_id": "default", "action": "type", "text": "cp /bin/sleep " + mark + "; setsid ./" + mark + " 600\n"}
-		err := server.Tool(proctest.Context(t), "computer_use", typed, &opened)
+		err := server.Tool(proctest.Context(t), "computer_use", typed, nil)
 		for remote.Code(err) == "rig_booting" {
-			err = server.Tool(proctest.Context(t), "computer_use", typed, &opened)
+			err = server.Tool(proctest.Context(t), "computer_use", typed, nil)
 		}
 		require.NoError(t, err)
 		require.Eventually(t, func() bool { alive = guestOf(mark); return alive != nil }, time.Minute, 50*time.Millisecond)
 		require.Greater(t, alive(), 5)
-		return opened.ID, alive
+		return parse[struct{ Items []struct{ ID string } }](t, succeeds(t, wardroom(t, data, "rig", "list", "--json"))).Items[0].ID, alive
 	}
 	before, _ := filepath.Glob(data + "/*")
 

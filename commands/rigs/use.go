@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/wardroom-mcp/wardroom/commands"
@@ -152,7 +153,16 @@ func (h *Handlers) logged(ctx context.Context, by es.Caller, l *live, entry stri
 	began := time.Now()
 	outcome, err := l.act(ctx, a)
 	finished := rig.ActionFinished{Outcome: cmp.Or(es.CodeOf(err), rig.Succeeded), Millis: time.Since(began).Milliseconds()}
+	var survey sync.WaitGroup
+	if err == nil && outcome.Survey != nil {
+		survey.Go(func() {
+			ctx, cancel := context.WithTimeout(l.ctx, recordLimit)
+			defer cancel()
+			outcome.Survey(ctx, &outcome)
+		})
+	}
 	_, recordErr := h.acts.Change(ctx, by.Step("finish"), entry, record(finished))
+	survey.Wait()
 	return outcome, cmp.Or(recordErr, err)
 }
 

@@ -52,9 +52,11 @@ func (m *machine) Act(ctx context.Context, a rig.Action) (driver.Outcome, error)
 	if failure, ok := errors.AsType[*webdriver.Error](err); ok && failure.Code == "invalid session id" {
 		m.Close() // the browser has died under its driver
 	}
-	if err != nil {
-		return outcome, err
-	}
+	outcome.Survey = func(ctx context.Context, o *driver.Outcome) { m.survey(ctx, a, o) }
+	return outcome, err
+}
+
+func (m *machine) survey(ctx context.Context, a rig.Action, outcome *driver.Outcome) {
 	// The action stands even if the page is too busy leaving to say where it is.
 	state, _ := m.state(ctx)
 	outcome.Page, outcome.Summary = state.URL, cmp.Or(outcome.Summary, a.Verb+" done")
@@ -66,7 +68,6 @@ func (m *machine) Act(ctx context.Context, a rig.Action) (driver.Outcome, error)
 			outcome.Summary += "; the page asks for a permission: answer request_id " + request + " with permission_respond"
 		}
 	}
-	return outcome, nil
 }
 
 func (m *machine) act(ctx context.Context, a rig.Action) (none driver.Outcome, err error) {

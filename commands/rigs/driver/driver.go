@@ -76,6 +76,9 @@ type Outcome struct {
 	// Picture shows an area of the size Shown, in the units of coordinates.
 	Picture image.Image
 	Shown   rig.Size
+	// Survey, if set, adds what the rig looks like after the action. It runs
+	// while the action is being logged, so that neither waits for the other.
+	Survey func(context.Context, *Outcome)
 }
 
 // Read returns the outcome of reading text, which may be none.
