@@ -11,8 +11,7 @@ RELEASE       = wardroom-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 # The clients' packages, if there is a lock file to install them from.
 CLIENT_MODULES := $(patsubst %/package-lock.json,%/node_modules,$(wildcard $(CLIENTS)/package-lock.json))
 
-.PHONY: build run test test-clients lint bench generate install dist needs-run needs-test
-.PHONY: build run test lint bench generate install dist needs-run needs-rigs needs-test
+.PHONY: build run test test-clients lint bench generate install dist needs-run needs-rigs needs-test
 
 build:
 	go build -trimpath -ldflags '-X github.com/wardroom-mcp/wardroom/cmd/internal/app.Version=$(VERSION)' -o bin/wardroom ./cmd/wardroom

@@ -76,6 +76,9 @@ func (h *Handlers) Start(ctx context.Context, node Node) (stop func(), err error
 
 // tend parks or closes a rig if that is due.
 func (h *Handlers) tend(l *live) error {
+	// Otherwise makeRoom would take the turn held here for an action.
+	h.opening.Lock()
+	defer h.opening.Unlock()
 	ctx, cancel := context.WithTimeout(l.ctx, recordLimit)
 	defer cancel()
 	by := l.system()
