@@ -20,7 +20,7 @@ func browserClicks(ctx context.Context, r *rig) ([]comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.closers = append(r.closers, listener)
+	r.closers = append(r.closers, listener.Close)
 	go http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { //nolint:errcheck // ends by Close
 		fmt.Fprint(w, `<!doctype html><button style="width: 200px; height: 100px" onclick="this.textContent++">0</button>`)
 	}))
@@ -41,7 +41,7 @@ func browserClicks(ctx context.Context, r *rig) ([]comparison, error) {
 		if err != nil {
 			return nil, err
 		}
-		r.closers = append(r.closers, direct)
+		r.closers = append(r.closers, direct.Close)
 		if _, err := direct.Act(ctx, rigs.Action{Verb: "navigate", URL: page}); err != nil {
 			return nil, err
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"os/exec"
@@ -29,10 +28,6 @@ type rig struct {
 	// tables hold what a suite measures that is not a rate; the first row is the heading.
 	tables  [][][]string
 	closers []func() error
-	client remote.Client
-	setup  setup
-	// closers are what a suite has started beside the server.
-	closers []io.Closer
 }
 
 // setup is what the running server and its Postgres say of themselves.
@@ -141,8 +136,6 @@ func (r *rig) sibling(ctx context.Context) (*rig, error) {
 func (r *rig) close() (err error) {
 	for _, closer := range r.closers {
 		err = errors.Join(err, closer())
-	for _, c := range r.closers {
-		c.Close()
 	}
 	if r.server != nil {
 		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
