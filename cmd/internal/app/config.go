@@ -7,11 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"slices"
 	"time"
 
 	"github.com/spf13/pflag"
 
+	"github.com/wardroom-mcp/wardroom/commands/github"
 	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
 	"github.com/wardroom-mcp/wardroom/mcpapi/transport"
 	"github.com/wardroom-mcp/wardroom/projections/search"
@@ -43,6 +45,7 @@ type Config struct {
 	AllowOrigins   []string
 	AllowHosts     []string
 	Embeddings     search.Model
+	GitHub         github.Config
 
 	Rigs RigConfig
 
@@ -60,6 +63,8 @@ func (c *Config) Flags(f *pflag.FlagSet) {
 	f.BoolVar(&c.AllowAnonymous, "allow-anonymous", false, "give callers without a token the client role (loopback only)")
 	f.StringSliceVar(&c.AllowOrigins, "allow-origin", nil, "origin of a web page that may call the server")
 	f.StringSliceVar(&c.AllowHosts, "allow-host", nil, "host name under which a proxy on this machine forwards requests")
+	f.StringVar(&c.GitHub.URL, "github-url", github.DefaultURL, "root of GitHub's REST API; the token is GITHUB_TOKEN or GH_TOKEN")
+	c.GitHub.Token = cmp.Or(os.Getenv("GITHUB_TOKEN"), os.Getenv("GH_TOKEN"))
 	f.StringVar(&c.Embeddings.URL, "embeddings-url", "", "OpenAI-compatible endpoint for search vectors, instead of the built-in word vectors")
 	f.StringVar(&c.Embeddings.Name, "embeddings-model", "", "model to ask that endpoint for")
 	f.StringVar(&c.Embeddings.Key, "embeddings-key", "", "bearer token for that endpoint; prefer its variable")
@@ -79,6 +84,8 @@ func (c *Config) complete() error {
 		return fmt.Errorf("--confirm must be all, bridged or none, not %q", c.Confirm)
 	case c.Embeddings.Check() != nil:
 		return fmt.Errorf("--embeddings-url: %w", c.Embeddings.Check())
+	case c.GitHub.Check() != nil:
+		return fmt.Errorf("--github-url: %w", c.GitHub.Check())
 	case c.AllowAnonymous && !transport.Loopback(host):
 		return fmt.Errorf("--allow-anonymous works only on a loopback address, and --addr is %s", c.Addr)
 	}

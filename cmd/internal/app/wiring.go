@@ -8,6 +8,7 @@ import (
 
 	"github.com/wardroom-mcp/wardroom/commands"
 	"github.com/wardroom-mcp/wardroom/commands/confirmations"
+	"github.com/wardroom-mcp/wardroom/commands/github"
 	"github.com/wardroom-mcp/wardroom/commands/memories"
 	"github.com/wardroom-mcp/wardroom/mcpapi"
 	"github.com/wardroom-mcp/wardroom/mcpapi/bridge"
@@ -44,6 +45,7 @@ type wiring struct {
 	gate          *gate.Gate
 	bridges       *bridge.Bridges
 	confirmations *confirmations.Handlers
+	github        *github.Client
 
 	// Set by wireMemory, for the families after it.
 	memories *memories.Handlers
@@ -76,6 +78,7 @@ func wire(config Config) *wiring {
 		metrics: newMetrics(),
 		workers: river.NewWorkers(),
 	}
+	w.github = github.New(config.GitHub, w.kernel.Now)
 	for _, family := range families {
 		family(w)
 	}

@@ -1,0 +1,132 @@
+// Package github is the server's one way to GitHub's REST API. It obeys the
+// rate limits, and turns GitHub's errors into refusals.
+package github
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+
+	gh "github.com/google/go-github/v93/github"
+
+	"github.com/wardroom-mcp/wardroom/domain/es"
+)
+
+// DefaultURL is the API of github.com.
+const DefaultURL = "https://api.github.com"
+
+const (
+	requestTimeout   = 30 * time.Second
+	maxResponseBytes = 32 << 20
+)
+
+// What GitHub can answer, besides es.ErrUnavailable for a rate limit or an outage.
+var (
+	ErrNotFound = es.Refusal("github_not_found", "GitHub does not know it, or the token may not see it")
+	ErrDenied   = es.Refusal("github_denied", "GitHub refused the token")
+	// ErrRejected is GitHub's 422: the request was understood, and nothing was made.
+	ErrRejected = es.Refusal("github_rejected", "GitHub rejected the request")
+)
+
+// Config says which GitHub to call, and as whom. Without a token only public
+// repositories can be read.
+type Config struct {
+	URL   string
+	Token string
+}
+
+// Check refuses a URL that cannot be an API's root.
+func (c Config) Check() error {
+	u, err := url.Parse(cmp.Or(c.URL, DefaultURL))
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
+		return errors.New("it must be the root of the REST API, such as https://HOST/api/v3")
+	}
+	return nil
+}
+
+// Client is shared by every family, so that one's rate limit holds for all.
+type Client struct {
+	api     *gh.Client
+	broken  error
+	limiter *limiter
+}
+
+// New returns a client. It makes no request.
+func New(config Config, now func() time.Time) *Client {
+	base := strings.TrimSuffix(cmp.Or(config.URL, DefaultURL), "/") + "/"
+	c := &Client{limiter: &limiter{now: now}}
+	options := []gh.ClientOptionsFunc{
+		gh.WithURLs(&base, &base), gh.WithUserAgent("wardroom"), gh.WithDisableRateLimitCheck(),
+		gh.WithHTTPClient(&http.Client{Transport: c.limiter, Timeout: requestTimeout, CheckRedirect: sameHost}),
+	}
+	if config.Token != "" {
+		options = append(options, gh.WithAuthToken(config.Token))
+	}
+	c.api, c.broken = gh.NewClient(options...)
+	return c
+}
+
+// sameHost follows a renamed repository, but takes the token nowhere else.
+func sameHost(next *http.Request, via []*http.Request) error {
+	if first := via[0].URL; next.URL.Host != first.Host || next.URL.Scheme != first.Scheme || len(via) > 5 {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}
+
+// Repo names a repository.
+type Repo struct{ Owner, Name string }
+
+func (r Repo) String() string { return r.Owner + "/" + r.Name }
+
+var repoName = regexp.MustCompile(`^([A-Za-z0-9][\w-]{0,38})/(\.*[\w-][\w.-]{0,99})$`)
+
+// ParseRepo reads owner/name. What it returns is safe in a URL's path.
+func ParseRepo(full string) (Repo, error) {
+	parts := repoName.FindStringSubmatch(full)
+	if parts == nil {
+		return Repo{}, es.ErrInvalid.Withf("%.80q is not a GitHub repository; give its owner and name, without a URL", full)
+	}
+	return Repo{parts[1], parts[2]}, nil
+}
+
+// call makes one request about a subject, such as "acme/app at main".
+func call[T any](ctx context.Context, c *Client, subject string, request func(*gh.Client) (T, *gh.Response, error)) (result T, err error) {
+	if c.broken != nil {
+		return result, fmt.Errorf("configure GitHub: %w", c.broken)
+	}
+	result, _, err = request(c.api)
+	if err == nil || ctx.Err() != nil {
+		return result, err
+	}
+	return result, refusal(subject, err)
+}
+
+func refusal(subject string, err error) error {
+	if limited, ok := errors.AsType[*es.Error](err); ok {
+		return limited
+	}
+	answer, ok := errors.AsType[*gh.ErrorResponse](err)
+	if !ok {
+		return es.ErrUnavailable.Withf("GitHub gave no usable answer about %s (%.300v); repeat the call", subject, err)
+	}
+	said := answer.Message
+	for _, detail := range answer.Errors {
+		said += "; " + cmp.Or(detail.Message, detail.Field+" "+detail.Code)
+	}
+	switch status := answer.Response.StatusCode; {
+	case status == http.StatusNotFound:
+		return ErrNotFound.Withf("GitHub has no %s, or the server's GITHUB_TOKEN may not see it", subject)
+	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+		return ErrDenied.Withf("GitHub refused access to %s (%.300q); check the server's GITHUB_TOKEN", subject, said)
+	case status >= http.StatusInternalServerError:
+		return es.ErrUnavailable.Withf("GitHub answered %d about %s; repeat the call", status, subject)
+	}
+	return ErrRejected.Withf("GitHub rejected the request about %s: %.500q", subject, said)
+}
