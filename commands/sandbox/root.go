@@ -58,3 +58,11 @@ func Give(folder string) error {
 		return root.Lchown(path, nobody, nobody)
 	})
 }
+
+// GiveOnly is Give for the folder itself, without what is in it.
+func GiveOnly(folder string) error {
+	if os.Geteuid() != 0 {
+		return nil
+	}
+	return os.Lchown(folder, nobody, nobody)
+}

@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/wardroom-mcp/wardroom/domain/ask"
+	"github.com/wardroom-mcp/wardroom/domain/duty"
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/domain/peer"
@@ -29,7 +31,7 @@ type Delegated struct {
 func (h *Handlers) Delegate(ctx context.Context, by es.Caller, c ticket.Delegate) (_ Delegated, err error) {
 	c.ID = es.NewID[id.Ticket](by)
 	from := cmp.Or(by.Space, c.SpaceID)
-	if c.Parent, err = h.parent(ctx, by, c.ParentID, from); err != nil {
+	if c.Parent, err = h.Parent(ctx, by, c.ParentID, from); err != nil {
 		return Delegated{}, err
 	}
 	if c.SpaceID, err = h.spaceForChild(ctx, by, c.SpaceID); err != nil {
@@ -37,6 +39,9 @@ func (h *Handlers) Delegate(ctx context.Context, by es.Caller, c ticket.Delegate
 	}
 	hop := c.Parent.Hop(c.From, c.To)
 	hop.FromSpace, hop.ToSpace = from, c.SpaceID
+	if err := h.asks.View(ctx, by, ask.Key, func(b ask.Board) error { hop.Chain = b.Extend(hop, h.kernel.Now()).Chain; return nil }); err != nil {
+		return Delegated{}, err
+	}
 	if err := h.Guard(ctx, by, hop); err != nil {
 		return Delegated{}, err
 	}
@@ -47,16 +52,21 @@ func (h *Handlers) Delegate(ctx context.Context, by es.Caller, c ticket.Delegate
 	return Delegated{t.ID, t.Status, t.Assignee, t.Delegation.Depth, t.Delegation.Root, t.Delegation.Parent}, err
 }
 
-// Guard checks a hop against the workspace's roster and autonomy dials.
+// Guard checks a hop against the workspace's roster, autonomy dials and spending.
 func (h *Handlers) Guard(ctx context.Context, by es.Caller, hop peer.Hop) error {
+	if hop.From != "" {
+		if err := h.duties.View(ctx, by, hop.From, func(d duty.Duty) error { hop.SpentCents = int(d.Spent(h.kernel.Now())); return nil }); err != nil {
+			return err
+		}
+	}
 	return h.books.View(ctx, by, policy.Key, func(b policy.Book) error {
 		return h.roster.View(ctx, by, func(r roster.Roster) error { return hop.Check(r, b) })
 	})
 }
 
-// parent falls back on the work that the caller is doing, so that leaving the
+// Parent falls back on the work that the caller is doing, so that leaving the
 // argument out does not reset the depth.
-func (h *Handlers) parent(ctx context.Context, by es.Caller, named id.Ticket, from id.Space) (ticket.Ticket, error) {
+func (h *Handlers) Parent(ctx context.Context, by es.Caller, named id.Ticket, from id.Space) (ticket.Ticket, error) {
 	if named != "" {
 		t, err := h.tickets.Load(ctx, by, named)
 		if err != nil {
@@ -80,8 +90,16 @@ func (h *Handlers) parent(ctx context.Context, by es.Caller, named id.Ticket, fr
 	return held, nil
 }
 
-// ticketOf returns the ticket that owns a space, or else the zero Ticket.
+// ticketOf returns the ticket of the caller's run or of a space, or else the zero Ticket.
 func (h *Handlers) ticketOf(ctx context.Context, by es.Caller, key id.Space) (ticket.Ticket, error) {
+	if by.Run != "" {
+		switch r, err := h.runs.Load(ctx, by, by.Run); {
+		case err != nil:
+			return ticket.Ticket{}, err
+		case r.Ticket != "":
+			return h.tickets.Load(ctx, by, r.Ticket)
+		}
+	}
 	if key == "" {
 		return ticket.Ticket{}, nil
 	}

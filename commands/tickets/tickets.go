@@ -7,11 +7,14 @@ import (
 
 	"github.com/wardroom-mcp/wardroom/commands"
 	"github.com/wardroom-mcp/wardroom/commands/spaces"
+	"github.com/wardroom-mcp/wardroom/domain/ask"
+	"github.com/wardroom-mcp/wardroom/domain/duty"
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/domain/policy"
 	"github.com/wardroom-mcp/wardroom/domain/project"
 	"github.com/wardroom-mcp/wardroom/domain/relation"
+	"github.com/wardroom-mcp/wardroom/domain/run"
 	"github.com/wardroom-mcp/wardroom/domain/ticket"
 )
 
@@ -23,6 +26,7 @@ type Finder interface {
 
 // Handlers are the family's commands.
 type Handlers struct {
+	kernel    *commands.Kernel
 	finder    Finder
 	spaces    *spaces.Handlers
 	roster    commands.Roster
@@ -30,11 +34,15 @@ type Handlers struct {
 	relations *commands.Repository[string, relation.Graph]
 	projects  *commands.Repository[id.Project, project.Project]
 	books     *commands.Repository[string, policy.Book]
+	runs      *commands.Repository[id.Run, run.Run]
+	duties    *commands.Repository[id.Agent, duty.Duty]
+	asks      *commands.Repository[string, ask.Board]
 }
 
 // New wires the handlers.
 func New(k *commands.Kernel, finder Finder) *Handlers {
 	return &Handlers{
+		kernel:    k,
 		finder:    finder,
 		spaces:    spaces.New(k),
 		roster:    commands.NewRoster(k),
@@ -42,6 +50,9 @@ func New(k *commands.Kernel, finder Finder) *Handlers {
 		relations: commands.For[string](k, relation.Events),
 		projects:  commands.For[id.Project](k, project.Events),
 		books:     commands.For[string](k, policy.Events),
+		runs:      commands.For[id.Run](k, run.Events),
+		duties:    commands.For[id.Agent](k, duty.Events),
+		asks:      commands.For[string](k, ask.Events),
 	}
 }
 

@@ -66,3 +66,9 @@ func (m Mode) Check(tool string) error {
 	}
 	return ErrMode.Withf("%s is not available in %s mode; %s", tool, m, mode.advice)
 }
+
+// Deliverable is the tool that the mode exists for, if there is one.
+func (m Mode) Deliverable() string { return restricted[m].deliverable }
+
+// Writes reports whether runs in the mode may change the working copies.
+func (m Mode) Writes() bool { return restricted[m].tools == nil }

@@ -12,8 +12,12 @@ type Reason string
 
 // The reasons.
 const (
-	UserMessage Reason = "userMessage"
-	Assignment  Reason = "assignment"
+	UserMessage    Reason = "userMessage"
+	Assignment     Reason = "assignment"
+	PipelineStep   Reason = "pipelineStep"
+	ChildCompleted Reason = "childCompleted"
+	FollowUp       Reason = "followUp"
+	Recovery       Reason = "recovery"
 )
 
 // Requested asks for one run. A reactor on this type sees every wake, whichever

@@ -141,7 +141,7 @@ func admit(r *request, verdict policy.Verdict) error {
 	if verdict.Refusal != nil {
 		return stopped(verdict.Refusal)
 	}
-	r.by.Causation = verdict.Remembered.Event
+	r.by.Causation = cmp.Or(verdict.Remembered.Event, r.by.Causation)
 	return nil
 }
 

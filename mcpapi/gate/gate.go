@@ -4,6 +4,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -16,9 +17,11 @@ import (
 	"github.com/wardroom-mcp/wardroom/commands/calls"
 	"github.com/wardroom-mcp/wardroom/commands/confirmations"
 	"github.com/wardroom-mcp/wardroom/domain/credential"
+	"github.com/wardroom-mcp/wardroom/domain/duty"
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/domain/policy"
+	agentrun "github.com/wardroom-mcp/wardroom/domain/run"
 	"github.com/wardroom-mcp/wardroom/domain/space"
 	"github.com/wardroom-mcp/wardroom/domain/workspace"
 	"github.com/wardroom-mcp/wardroom/mcpapi"
@@ -59,6 +62,8 @@ type Gate struct {
 	workspaces  *commands.Repository[id.Workspace, workspace.Workspace]
 	spaces      *commands.Repository[id.Space, space.Space]
 	books       *commands.Repository[string, policy.Book]
+	runs        *commands.Repository[id.Run, agentrun.Run]
+	duties      *commands.Repository[id.Agent, duty.Duty]
 	roster      commands.Roster
 	keys        *calls.Keys
 	refusals    *calls.Refusals
@@ -75,6 +80,8 @@ func New(k *commands.Kernel, options Options) *Gate {
 		workspaces:  commands.For[id.Workspace](k, workspace.Events),
 		spaces:      commands.For[id.Space](k, space.Events),
 		books:       commands.For[string](k, policy.Events),
+		runs:        commands.For[id.Run](k, agentrun.Events),
+		duties:      commands.For[id.Agent](k, duty.Events),
 		roster:      commands.NewRoster(k),
 		keys:        calls.NewKeys(k),
 		refusals:    calls.NewRefusals(k),
@@ -144,6 +151,8 @@ func (g *Gate) serve(ctx context.Context, from *mcpapi.Listing, name string, arg
 	defer recoverTo(&err)
 
 	r.by.Actor, r.by.Origin = r.who.actor(), commands.NewOrigin(r.tool.Name)
+	// What a run does follows from whatever caused the run.
+	r.by.Correlation, r.by.Causation = cmp.Or(r.who.cause.Correlation, r.by.Correlation), r.who.cause.Event
 	r.by.Space, r.by.Conversation = r.who.space(), r.who.Conversation
 	if err = g.prepare(ctx, r, arguments); err == nil {
 		result, err = g.dispatch(ctx, r)
@@ -177,7 +186,7 @@ func (g *Gate) prepare(ctx context.Context, r *request, arguments json.RawMessag
 		return stopped(es.ErrDenied.Withf("an auditor's token reads the log and calls no tools"))
 	}
 	if r.tool.Remote != nil {
-		return g.standIn(ctx, r, "", "")
+		return cmp.Or(g.followRun(ctx, r), g.standIn(ctx, r, "", ""))
 	}
 	if r.operator {
 		if err := g.resolveNames(ctx, r, object); err != nil {

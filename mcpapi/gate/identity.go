@@ -16,6 +16,8 @@ type Identity struct {
 	Credential id.Credential
 	credential.Grant
 	token string
+	// cause is the request of the run that the token belongs to.
+	cause es.Cause
 }
 
 func (who Identity) actor() es.Actor {
@@ -40,6 +42,9 @@ func (g *Gate) Authenticate(ctx context.Context, token string, claim credential.
 			who.Grant = c.Grant
 			return c.Verify(token)
 		})
+		if err == nil {
+			err = g.checkRun(ctx, &who)
+		}
 		if err != nil {
 			return Identity{}, conceal(ctx, "authenticate", err)
 		}

@@ -54,6 +54,9 @@ func (g *Gate) applyScope(ctx context.Context, r *request, object args.Object) e
 	if err := fillActor(r, object); err != nil {
 		return err
 	}
+	if err := g.followRun(ctx, r); err != nil {
+		return err
+	}
 	named, conversation, err := fillPlace(r, object)
 	if err != nil {
 		return err

@@ -1,25 +1,26 @@
 package tools
 
 import (
+	"github.com/wardroom-mcp/wardroom/commands"
 	"github.com/wardroom-mcp/wardroom/commands/spaces"
 	"github.com/wardroom-mcp/wardroom/mcpapi"
 	"github.com/wardroom-mcp/wardroom/projections/spaceview"
 )
 
 // Messaging declares the tools for spaces and their messages, notes and todos.
-func Messaging(h *spaces.Handlers, v *spaceview.Queries) []mcpapi.Tool {
+func Messaging(k *commands.Kernel, h *spaces.Handlers, v *spaceview.Queries) []mcpapi.Tool {
 	return []mcpapi.Tool{
 		mcpapi.Query(v.List, mcpapi.Spec{
 			Name:        "list_spaces",
-			Description: "List the spaces (chat rooms) you can read, last active first. Use it to find a space_id.",
+			Description: "List the spaces (chat rooms) you can read, last active first. new_messages counts those since your own last one.",
 		}),
-		mcpapi.Query(v.GetMessages, mcpapi.Spec{
+		mcpapi.Query(awaitMessages(k, v), mcpapi.Spec{
 			Name:        "get_messages",
-			Description: "Read a space's newest messages, oldest first; the cursor leads to earlier ones. To catch up, pass after instead.",
+			Description: "Read a space's newest messages, oldest first; the cursor leads to earlier ones. To catch up or wait for the next, pass after.",
 		}),
 		mcpapi.Command(h.Send, mcpapi.Spec{
 			Name:        "send_message",
-			Description: "Post in a space. It wakes nobody, even with an @name. About a ticket, use comment_on_ticket.",
+			Description: "Post in a space. It answers an open ask there, but wakes nobody, even with an @name. About a ticket, use comment_on_ticket.",
 			Additive:    true,
 		}),
 		mcpapi.Query(v.GetNotes, mcpapi.Spec{

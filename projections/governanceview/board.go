@@ -22,7 +22,7 @@ type Queries struct {
 	runs   RunCounter
 }
 
-// New wires the queries. runs is nil on a server that launches none.
+// New wires the queries.
 func New(m *projections.Models, now func() time.Time, runs RunCounter) *Queries {
 	return &Queries{m, now, runs}
 }

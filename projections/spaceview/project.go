@@ -7,10 +7,12 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/wardroom-mcp/wardroom/domain/ask"
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/domain/message"
 	"github.com/wardroom-mcp/wardroom/domain/notes"
+	"github.com/wardroom-mcp/wardroom/domain/objective"
 	"github.com/wardroom-mcp/wardroom/domain/product"
 	"github.com/wardroom-mcp/wardroom/domain/space"
 	"github.com/wardroom-mcp/wardroom/domain/ticket"
@@ -25,6 +27,9 @@ var Projection = projections.New("spaces", projections.Version(1),
 	projections.On(notice[message.Posted]),
 	projections.On(notice[ticket.Commented]),
 	projections.On(notice[product.Shown]),
+	projections.On(notice[ask.Opened]),
+	projections.On(notice[objective.Set]),
+	projections.On(notice[objective.Moved]),
 
 	projections.On(func(b *pgx.Batch, m es.Meta, e space.Created) {
 		b.Queue(`INSERT INTO spaces VALUES ($1, $2, $3, $4, $5, $6, coalesce($7, '{}'::text[]), $8, $8, $9)`,

@@ -28,7 +28,9 @@ type Space struct {
 	WorkspaceID id.Workspace `json:"workspace_id"`
 	CreatedAt   time.Time    `json:"created_at"`
 	UpdatedAt   time.Time    `json:"updated_at"`
-	Updated     int64        `json:"-"`
+	// New counts the messages since the calling agent's own last one, up to 100 a conversation.
+	New     *int  `json:"new_messages,omitempty"`
+	Updated int64 `json:"-"`
 }
 
 // Recent is the input of list_spaces.
@@ -47,7 +49,13 @@ type Filter struct {
 func (q *Queries) Spaces(ctx context.Context, by es.Caller, f Filter) (projections.Items[Space], error) {
 	set := projections.Keyset[Space, int64]{Paging: f.Paging, Limit: f.Limit, Start: math.MaxInt64, Key: func(s Space) int64 { return s.Updated }}
 	return projections.List(ctx, q.models, set, `
-		SELECT id, name, mode, origin, ticket_id, workspace_id, created_at, updated_at, updated FROM spaces
+		SELECT id, name, mode, origin, ticket_id, workspace_id, created_at, updated_at, updated, CASE WHEN $7 <> '' THEN (
+			SELECT count(*) FROM unnest(opened || ('cnv' || substr(s.id, 4))) AS c (id), LATERAL (
+				SELECT bool_or(sender_id = $7) OVER (ORDER BY position DESC) AS seen FROM (
+					SELECT sender_id, position FROM messages WHERE conversation_id = c.id COLLATE "C" AND workspace_id = $3
+					ORDER BY position DESC LIMIT 100) AS newest) AS m
+			WHERE NOT seen) END AS new
+		FROM spaces s
 		WHERE workspace_id = $3 AND archived = $4 AND updated < $1 AND (origin <> $5 OR $6 OR $7 = ANY (participants))
 		ORDER BY updated DESC LIMIT $2`, by.Workspace, f.Archived, space.AgentDM, space.Oversees(by.Actor), by.Agent)
 }

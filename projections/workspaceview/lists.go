@@ -12,10 +12,14 @@ import (
 )
 
 // Queries read the model.
-type Queries struct{ models *projections.Models }
+type Queries struct {
+	models *projections.Models
+	// CopyOf returns a space's working copy of a repo, or "". Only ListRepos needs it.
+	CopyOf func(id.Workspace, id.Space, id.Repo) string
+}
 
 // New wires the queries.
-func New(m *projections.Models) *Queries { return &Queries{m} }
+func New(m *projections.Models) *Queries { return &Queries{models: m} }
 
 // sorted is the key by which each of these lists is paged.
 type sorted struct {
@@ -177,6 +181,10 @@ func (q *Queries) ListRepos(ctx context.Context, by es.Caller, f RepoFilter) (Re
 		item := Checkout{ID: r.ID, FullName: cmp.Or(r.FullName, r.Path), LocalPath: &r.Path}
 		if asAgent {
 			item = Checkout{ID: r.ID, FullName: cmp.Or(r.FullName, r.Name), Isolated: new(false)}
+			if in := cmp.Or(f.SpaceID, by.Governed); in != "" {
+				item.LocalPath = es.OrNull(q.CopyOf(by.Workspace, in, r.ID))
+				*item.Isolated = item.LocalPath != nil
+			}
 		}
 		result.Repos = append(result.Repos, item)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/wardroom-mcp/wardroom/commands/github"
+	"github.com/wardroom-mcp/wardroom/commands/llm"
 	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
 	"github.com/wardroom-mcp/wardroom/mcpapi/transport"
 	"github.com/wardroom-mcp/wardroom/projections/search"
@@ -49,6 +50,11 @@ type Config struct {
 
 	Rigs RigConfig
 
+	Model               llm.Endpoint
+	MaxRuns             int
+	RunCapCents         int
+	AllowUnconfinedRuns bool
+
 	// Clock replaces time.Now in tests.
 	Clock func() time.Time
 }
@@ -65,6 +71,10 @@ func (c *Config) Flags(f *pflag.FlagSet) {
 	f.StringSliceVar(&c.AllowHosts, "allow-host", nil, "host name under which a proxy on this machine forwards requests")
 	f.StringVar(&c.GitHub.URL, "github-url", github.DefaultURL, "root of GitHub's REST API; the token is GITHUB_TOKEN or GH_TOKEN")
 	c.GitHub.Token = cmp.Or(os.Getenv("GITHUB_TOKEN"), os.Getenv("GH_TOKEN"))
+	f.BoolVar(&c.AllowUnconfinedRuns, "allow-unconfined-runs", false, "launch agent programs without a sandbox, or under --allow-anonymous")
+	f.IntVar(&c.MaxRuns, "max-runs", defaultMaxRuns, "how many runs may work at once")
+	f.IntVar(&c.RunCapCents, "run-cap-cents", defaultCapCents, "the most that one run may cost")
+	c.Model.Flags(f)
 	f.StringVar(&c.Embeddings.URL, "embeddings-url", "", "OpenAI-compatible endpoint for search vectors, instead of the built-in word vectors")
 	f.StringVar(&c.Embeddings.Name, "embeddings-model", "", "model to ask that endpoint for")
 	f.StringVar(&c.Embeddings.Key, "embeddings-key", "", "bearer token for that endpoint; prefer its variable")
@@ -74,6 +84,7 @@ func (c *Config) complete() error {
 	c.Addr = cmp.Or(c.Addr, defaultAddr)
 	c.Confirm = cmp.Or(c.Confirm, gate.ConfirmAll)
 	c.ConfirmWait = cmp.Or(c.ConfirmWait, defaultConfirmWait)
+	c.MaxRuns, c.RunCapCents = cmp.Or(c.MaxRuns, defaultMaxRuns), cmp.Or(c.RunCapCents, defaultCapCents)
 	host, _, err := net.SplitHostPort(c.Addr)
 	switch {
 	case c.Data == "":
@@ -86,6 +97,10 @@ func (c *Config) complete() error {
 		return fmt.Errorf("--embeddings-url: %w", c.Embeddings.Check())
 	case c.GitHub.Check() != nil:
 		return fmt.Errorf("--github-url: %w", c.GitHub.Check())
+	case c.MaxRuns < 0 || c.RunCapCents < 0:
+		return errors.New("--max-runs and --run-cap-cents must be positive")
+	case c.Model.Check() != nil:
+		return c.Model.Check()
 	case c.AllowAnonymous && !transport.Loopback(host):
 		return fmt.Errorf("--allow-anonymous works only on a loopback address, and --addr is %s", c.Addr)
 	}

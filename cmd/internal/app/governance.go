@@ -10,6 +10,7 @@ import (
 	"github.com/wardroom-mcp/wardroom/projections/governanceview"
 	"github.com/wardroom-mcp/wardroom/projections/productview"
 	"github.com/wardroom-mcp/wardroom/projections/profileview"
+	"github.com/wardroom-mcp/wardroom/projections/runview"
 )
 
 func wireProfiles(w *wiring) {
@@ -21,7 +22,7 @@ func wireProfiles(w *wiring) {
 }
 
 func wireGovernance(w *wiring) {
-	h, v := governance.New(w.kernel), governanceview.New(w.models, w.kernel.Now, nil)
+	h, v := governance.New(w.kernel), governanceview.New(w.models, w.kernel.Now, runview.New(w.models).Running)
 	w.models.Add(governanceview.Projection)
 	w.tools.Add("governance", tools.Governance(h, v)...)
 	w.methods.Add("governance", operator.Governance(h, v)...)

@@ -11,7 +11,7 @@ import (
 func wireMessaging(w *wiring) {
 	h, v := spaces.New(w.kernel), spaceview.New(w.models)
 	w.models.Add(spaceview.Projection)
-	w.tools.Add("messaging", tools.Messaging(h, v)...)
-	w.methods.Add("messaging", operator.Spaces(h, v)...)
+	w.tools.Add("messaging", tools.Messaging(w.kernel, h, v)...)
+	w.methods.Add("messaging", operator.Spaces(h, w.objectives, v)...)
 	gate.AcceptNames(w.gate, v.SpaceNamed)
 }

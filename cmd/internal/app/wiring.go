@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"path/filepath"
 
 	"github.com/labstack/echo/v4"
 	"github.com/riverqueue/river"
@@ -10,6 +11,10 @@ import (
 	"github.com/wardroom-mcp/wardroom/commands/confirmations"
 	"github.com/wardroom-mcp/wardroom/commands/github"
 	"github.com/wardroom-mcp/wardroom/commands/memories"
+	"github.com/wardroom-mcp/wardroom/commands/objectives"
+	"github.com/wardroom-mcp/wardroom/commands/runner"
+	"github.com/wardroom-mcp/wardroom/commands/runs"
+	"github.com/wardroom-mcp/wardroom/commands/workdir"
 	"github.com/wardroom-mcp/wardroom/mcpapi"
 	"github.com/wardroom-mcp/wardroom/mcpapi/bridge"
 	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
@@ -24,6 +29,7 @@ var families = []func(*wiring){
 	wireGate,
 	wireBridges,
 	wireWorkspace,
+	wireRuns,
 	wireMessaging,
 	wireTickets,
 	wireMemory,
@@ -42,10 +48,16 @@ type wiring struct {
 	tools         *mcpapi.Registry
 	methods       *mcpapi.Registry
 	metrics       *metrics
+	folders       *workdir.Folders
 	gate          *gate.Gate
 	bridges       *bridge.Bridges
 	confirmations *confirmations.Handlers
 	github        *github.Client
+
+	// Set by wireRuns, for the families after it.
+	runs       *runs.Handlers
+	runner     *runner.Runner
+	objectives *objectives.Handlers
 
 	// Set by wireMemory, for the families after it.
 	memories *memories.Handlers
@@ -76,6 +88,7 @@ func wire(config Config) *wiring {
 		tools:   &mcpapi.Registry{},
 		methods: &mcpapi.Registry{},
 		metrics: newMetrics(),
+		folders: &workdir.Folders{Root: filepath.Join(config.Data, "work")},
 		workers: river.NewWorkers(),
 	}
 	w.github = github.New(config.GitHub, w.kernel.Now)

@@ -11,6 +11,7 @@ import (
 
 func wireWorkspace(w *wiring) {
 	v := workspaceview.New(w.models)
+	v.CopyOf = w.folders.CopyOf
 	w.models.Add(workspaceview.Projection)
 	w.tools.Add("workspace", tools.Workspace(v)...)
 	w.methods.Add("workspace", operator.Workspace(workspaces.New(w.kernel, v), commands.NewRoster(w.kernel), v)...)

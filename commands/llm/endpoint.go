@@ -1,0 +1,50 @@
+// Package llm reaches the operator's OpenAI-compatible endpoint, and prices tokens.
+package llm
+
+import (
+	"errors"
+	"net/url"
+
+	"github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/option"
+	"github.com/spf13/pflag"
+)
+
+// Endpoint is where models are called. Without a URL there is none.
+type Endpoint struct {
+	URL, Key string
+	// Model is used where nothing names another.
+	Model  string
+	Prices Prices
+}
+
+// Flags declares the endpoint's flags.
+func (e *Endpoint) Flags(f *pflag.FlagSet) {
+	f.StringVar(&e.URL, "model-url", "", "OpenAI-compatible endpoint for the built-in runtime, such as http://127.0.0.1:11434/v1")
+	f.StringVar(&e.Model, "model", "", "model to ask that endpoint for, unless an agent names its own")
+	f.StringVar(&e.Key, "model-key", "", "bearer token for that endpoint; prefer its variable")
+	f.Var(&e.Prices, "model-price", "dollars for a million input and output tokens, for runtimes that report no cost")
+}
+
+// Check refuses flags that cannot work.
+func (e Endpoint) Check() error {
+	if e.URL == "" {
+		return nil
+	}
+	if u, err := url.Parse(e.URL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return errors.New("--model-url must be an http or https URL, such as http://127.0.0.1:11434/v1")
+	}
+	if e.Model == "" {
+		return errors.New("--model-url needs --model")
+	}
+	return nil
+}
+
+// retries is how often the client repeats a request after a 429, a 5xx or a failed connection.
+const retries = 4
+
+// Chat returns a client that obeys Retry-After. It reads no OPENAI_ variable,
+// so a key that is meant for OpenAI never goes to another host.
+func (e Endpoint) Chat() openai.ChatCompletionService {
+	return openai.NewChatCompletionService(option.WithBaseURL(e.URL), option.WithAPIKey(e.Key), option.WithMaxRetries(retries))
+}

@@ -1,0 +1,144 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/wardroom-mcp/wardroom/commands"
+	"github.com/wardroom-mcp/wardroom/commands/adapters"
+	"github.com/wardroom-mcp/wardroom/commands/runs"
+	"github.com/wardroom-mcp/wardroom/commands/sandbox"
+	"github.com/wardroom-mcp/wardroom/commands/workdir"
+	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/domain/repo"
+	"github.com/wardroom-mcp/wardroom/domain/run"
+	"github.com/wardroom-mcp/wardroom/domain/ticket"
+)
+
+// launch prepares a run and hands it to its adapter.
+func (r *Runner) launch(ctx context.Context, t *turn, emit func(adapters.Event)) (string, error) {
+	job := adapters.Job{
+		Run: t.Run, Model: t.Model, Effort: t.runtime.Agent.Effort, CapCents: t.cap,
+		URL: r.URL, Token: t.token, Private: r.Folders.Private(t.by.Workspace, t.ID), Emit: emit,
+	}
+	defer os.RemoveAll(job.Private) //nolint:errcheck // it holds only a token that is about to die
+	if err := r.prepare(ctx, t, &job); err != nil {
+		return "", adapters.Failure{Fault: run.Infrastructure, Why: err.Error()}
+	}
+	return r.Adapters[t.runtime.Family](ctx, job)
+}
+
+func (r *Runner) prepare(ctx context.Context, t *turn, job *adapters.Job) (err error) {
+	if err := r.Runs.Engage(ctx, t.Run, t.token); err != nil {
+		return err
+	}
+	var work ticket.Ticket
+	if t.Ticket != "" {
+		if work, err = commands.For[id.Ticket](r.Kernel, ticket.Events).Load(ctx, t.by, t.Ticket); err != nil {
+			return err
+		}
+	}
+	var copies []string
+	if t.runtime.Family != runs.Builtin {
+		if copies, err = r.provide(ctx, t, work); err != nil {
+			return err
+		}
+		if err := r.confine(t, job); err != nil {
+			return err
+		}
+	}
+	job.Prompt, err = r.prompt(ctx, t, work, copies)
+	return err
+}
+
+// provide makes the space's working copies, and returns their paths.
+func (r *Runner) provide(ctx context.Context, t *turn, work ticket.Ticket) (paths []string, err error) {
+	repos, err := r.Repos(ctx, t.by)
+	if err != nil {
+		return nil, err
+	}
+	wanted := t.Checkouts
+	if len(wanted) == 0 {
+		for _, each := range repos {
+			wanted = append(wanted, run.Checkout{Repo: each.ID})
+		}
+	}
+	branch := "conv/" + strings.TrimPrefix(string(t.Space), "spc_")
+	if work.ID != "" {
+		branch = "feature/" + string(work.ID) + "-" + workdir.Slug(strings.ToLower(work.Title))
+	}
+	for _, c := range wanted {
+		i := slices.IndexFunc(repos, func(each repo.Repo) bool { return each.ID == c.Repo })
+		if i < 0 {
+			return nil, fmt.Errorf("the repo %s is not registered", c.Repo)
+		}
+		path, err := r.Folders.Provide(ctx, t.by.Workspace, t.Space,
+			workdir.Copy{Repo: c.Repo, Name: repos[i].Name, Source: repos[i].Path, Commit: c.Commit, Branch: branch}, !t.runtime.Unconfined)
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, path)
+	}
+	return paths, nil
+}
+
+// confine sets what the program is, and what it may see.
+func (r *Runner) confine(t *turn, job *adapters.Job) error {
+	rt, config := t.runtime, filepath.Join(job.Private, adapters.ConfigFile)
+	if err := cmp.Or(os.MkdirAll(job.Private, 0o700), job.WriteConfig("")); err != nil {
+		return err
+	}
+	desk, err := r.Folders.Desk(t.by.Workspace, t.Space, t.Agent, config, !rt.Unconfined)
+	if err != nil {
+		return err
+	}
+	job.Spec = sandbox.Spec{
+		Argv: append([]string{rt.Command}, rt.FixedArgs...), Dir: desk, Env: r.environment(t, config), Network: true, Unconfined: rt.Unconfined,
+		ReadOnly: slices.Clone(rt.ReadPaths), Writable: append([]string{desk, job.Private}, rt.WritePaths...),
+	}
+	if repos := r.Folders.Repos(t.by.Workspace, t.Space); t.space.Mode.Writes() {
+		job.Spec.Writable = append(job.Spec.Writable, repos)
+	} else {
+		job.Spec.ReadOnly = append(job.Spec.ReadOnly, repos)
+	}
+	if rt.Unconfined {
+		return nil
+	}
+	for _, path := range slices.Concat([]string{"/usr"}, rt.ReadPaths, rt.WritePaths) {
+		if slices.ContainsFunc(r.Secret, func(secret string) bool { return within(secret, path) || within(path, secret) }) {
+			return fmt.Errorf("a run would see the server's own data through %s; list a narrower path on the profile, or move --data", path)
+		}
+	}
+	return sandbox.Give(job.Private)
+}
+
+func within(path, folder string) bool {
+	resolve := func(name string) string {
+		resolved, _ := filepath.EvalSymlinks(name) // a missing path is refused when it is mounted
+		return cmp.Or(resolved, name)
+	}
+	relative, err := filepath.Rel(resolve(folder), resolve(path))
+	return err == nil && filepath.IsLocal(relative)
+}
+
+func (r *Runner) environment(t *turn, config string) (env []string) {
+	for _, name := range t.runtime.EnvNames {
+		// The server's own variables may hold the operator's token or the database's URL.
+		if value, set := os.LookupEnv(name); set && !strings.HasPrefix(name, "WARDROOM_") {
+			env = append(env, name+"="+value)
+		}
+	}
+	email := string(t.Agent) + "@wardroom.invalid"
+	env = append(env, "WARDROOM_URL="+r.URL, "WARDROOM_TOKEN="+t.token, "WARDROOM_MCP_CONFIG="+config,
+		"CC_RUN_ID="+string(t.ID), "CC_AGENT_ID="+string(t.Agent), "CC_WORKSPACE_ID="+string(t.by.Workspace), "CC_SPACE_ID="+string(t.Space),
+		"CC_WAKE_REASON="+string(t.Reason), "CC_TASK_ID="+string(t.Ticket), "CC_MESSAGE_ID="+string(t.Message), "CC_PIPELINE_RUN_ID="+t.PipelineRun)
+	for _, who := range []string{"GIT_AUTHOR_", "GIT_COMMITTER_"} {
+		env = append(env, who+"NAME="+t.runtime.Agent.Name, who+"EMAIL="+email)
+	}
+	return env
+}

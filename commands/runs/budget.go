@@ -1,0 +1,59 @@
+package runs
+
+import (
+	"context"
+
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/domain/roster"
+)
+
+// SetBudget is the input of budget.set.
+type SetBudget struct {
+	Agent id.Agent `json:"agent_id"`
+	Cents int      `json:"monthly_cents" range:"0,1000000000" jsonschema:"0 is unlimited."`
+}
+
+// Budget is an agent's monthly ceiling and what it has used of it.
+type Budget struct {
+	Agent     id.Agent         `json:"agent_id"`
+	Name      string           `json:"name"`
+	Cents     int              `json:"monthly_cents"`
+	Spent     float64          `json:"spent_cents"`
+	Lifecycle roster.Lifecycle `json:"lifecycle_status"`
+}
+
+// SetBudget changes a ceiling. An agent that the old one paused works again if the new one leaves room.
+func (h *Handlers) SetBudget(ctx context.Context, by es.Caller, c SetBudget) (Budget, error) {
+	d, err := h.Duty(ctx, by, c.Agent)
+	if err != nil {
+		return Budget{}, err
+	}
+	spent := d.Spent(h.kernel.Now())
+	over := func(cents int) bool { return cents > 0 && spent >= float64(cents) }
+	all, err := h.rosters.Upsert(ctx, by, roster.Key, func(all roster.Roster) ([]roster.Event, error) {
+		edit := roster.EditAgent{ID: c.Agent, Details: roster.Details{MonthlyBudgetCents: &c.Cents}}
+		if a := all.Agents[c.Agent]; a.Lifecycle == roster.Paused && over(a.MonthlyBudgetCents) && !over(c.Cents) {
+			edit.Lifecycle = roster.Active
+		}
+		return edit.Decide(all)
+	})
+	a := all.Agents[c.Agent]
+	return Budget{a.ID, a.Name, a.MonthlyBudgetCents, spent, a.Lifecycle}, err
+}
+
+// Budgets lists every agent's, by name.
+func (h *Handlers) Budgets(ctx context.Context, by es.Caller) (all []Budget, err error) {
+	var agents []roster.Agent
+	if err := h.roster.Current(ctx, by, func(r roster.Roster) error { agents = r.ByName(); return nil }); err != nil {
+		return nil, err
+	}
+	for _, a := range agents {
+		d, err := h.Duty(ctx, by, a.ID)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, Budget{a.ID, a.Name, a.MonthlyBudgetCents, d.Spent(h.kernel.Now()), a.Lifecycle})
+	}
+	return all, nil
+}

@@ -1,0 +1,89 @@
+package runs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/wardroom-mcp/wardroom/commands"
+	"github.com/wardroom-mcp/wardroom/domain/ask"
+	"github.com/wardroom-mcp/wardroom/domain/credential"
+	"github.com/wardroom-mcp/wardroom/domain/duty"
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/domain/message"
+	"github.com/wardroom-mcp/wardroom/domain/run"
+)
+
+// Start moves a pending run to running, which only one caller can do.
+func (h *Handlers) Start(ctx context.Context, r run.Run, launch run.Launch) (run.Run, error) {
+	return h.runs.Update(ctx, commands.Anew(r.Cause.System("start_run")), r.ID, launch.Decide)
+}
+
+// Engage puts a started run on its agent's duty, and makes its token work.
+func (h *Handlers) Engage(ctx context.Context, r run.Run, token string) error {
+	by := r.Cause.System("start_run")
+	if _, err := h.duties.Change(ctx, by, r.Agent, duty.Engaged{Run: r.ID, Space: r.Space, Conversation: r.Conversation}.Decide); err != nil {
+		return err
+	}
+	scope := credential.Scope{Workspace: by.Workspace, Agent: r.Agent, Space: r.Space, Conversation: r.Conversation}
+	_, err := h.access.Issue(ctx, by, credential.Issue{Grant: credential.Grant{Role: es.RoleRun, Scope: scope, Run: r.ID}, Token: token})
+	return err
+}
+
+// Finish ends a run, and may be repeated. The completion comes last, so whoever
+// sees it also finds the token dead, the cost charged and the answer posted.
+func (h *Handlers) Finish(ctx context.Context, r run.Run, o run.Outcome) error {
+	by := r.Cause.System("finish_run")
+	if r.Credential != "" {
+		if _, err := h.access.Revoke(ctx, by, credential.Revoke{ID: r.Credential}); fatal(err) {
+			return err
+		}
+	}
+	a, err := h.roster.Agent(ctx, by, r.Agent)
+	if fatal(err) {
+		return err
+	}
+	release := duty.Release{Released: duty.Released{Run: r.ID, Cents: o.Cents()}, Agent: r.Agent, Budget: a.MonthlyBudgetCents, Now: h.kernel.Now()}
+	if _, err := h.duties.Change(ctx, by, r.Agent, release.Decide); err != nil {
+		return err
+	}
+	if err := h.report(ctx, by, r, a.Name, o); fatal(err) {
+		return err
+	}
+	_, err = h.runs.Update(ctx, by, r.ID, o.Decide)
+	return err
+}
+
+// fatal leaves out refusals, such as that of an archived space, which must not keep a run open.
+func fatal(err error) bool {
+	return err != nil && (es.CodeOf(err) == "" || errors.Is(err, es.ErrUnavailable))
+}
+
+// report posts the agent's answer, or why there is none.
+func (h *Handlers) report(ctx context.Context, by es.Caller, r run.Run, name string, o run.Outcome) error {
+	metadata, _ := es.Marshal(struct { // a string always encodes
+		Run id.Run `json:"run_id"`
+	}{r.ID})
+	m := message.Message{Space: r.Space, Conversation: r.Conversation, Metadata: metadata, Type: message.AgentTurn, Content: o.LastMessage}
+	if by.Run = r.ID; o.Status == run.Failed {
+		m.Type, m.Content = message.System, fmt.Sprintf("The run %s of %s ended as %s: %s", r.ID, name, o.Fault, o.Error)
+	} else {
+		by.Agent = r.Agent
+	}
+	_, err := h.spaces.Post(ctx, by, message.Post{Message: m})
+	return err
+}
+
+// Asking reports whether a run is waiting for a peer's answer.
+func (h *Handlers) Asking(ctx context.Context, by es.Caller, key id.Run) (bool, error) {
+	return h.asked(ctx, by, func(a ask.Ask) bool { return a.Run == key })
+}
+
+func (h *Handlers) asked(ctx context.Context, by es.Caller, match func(ask.Ask) bool) (open bool, err error) {
+	err = h.asks.View(ctx, by, ask.Key, func(b ask.Board) error {
+		_, open = b.Find(h.kernel.Now(), match)
+		return nil
+	})
+	return open, err
+}

@@ -1,0 +1,69 @@
+package runs
+
+import (
+	"context"
+	"errors"
+
+	"github.com/wardroom-mcp/wardroom/commands"
+	"github.com/wardroom-mcp/wardroom/domain/ask"
+	"github.com/wardroom-mcp/wardroom/domain/duty"
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/domain/message"
+	"github.com/wardroom-mcp/wardroom/domain/roster"
+	"github.com/wardroom-mcp/wardroom/domain/run"
+	"github.com/wardroom-mcp/wardroom/domain/wake"
+)
+
+// maxAttempts bounds the server's own retries of a lost run.
+const maxAttempts = 3
+
+// Reactor turns wakes into runs, retries lost answers and enforces budgets.
+func (h *Handlers) Reactor() *commands.Reactor {
+	return commands.NewReactor("runs", commands.When(h.woken), commands.When(h.lost), commands.When(h.crossed))
+}
+
+func (h *Handlers) woken(ctx context.Context, r *commands.Reaction, m es.Meta, e wake.Requested) error {
+	_, err := h.Request(ctx, r.By, id.Derive[id.Run](m.ID), run.Order{Subject: run.Subject{
+		Agent: e.Agent, Space: e.Space, Conversation: e.Conversation, Reason: e.Reason, Message: e.Message, Ticket: e.Ticket, Team: e.Team,
+	}})
+	if err == nil || errors.Is(err, ErrNoRuntime) {
+		return nil // an agent that connects by itself finds the message in the space
+	}
+	if fatal(err) {
+		return err
+	}
+	why := message.Message{Space: e.Space, Conversation: e.Conversation, Type: message.System, Content: "No run was started: " + err.Error()}
+	_, err = h.spaces.Post(ctx, r.By, message.Post{Message: why})
+	return err
+}
+
+// lost retries a run only if a peer still waits for it. Any other may have done
+// half its work, and repeating that is its owner's or the operator's choice.
+func (h *Handlers) lost(ctx context.Context, r *commands.Reaction, _ es.Meta, e run.Completed) error {
+	if e.Fault != run.Lost || e.Message == "" {
+		return nil
+	}
+	awaited, err := h.asked(ctx, r.By, func(a ask.Ask) bool { return a.Question.ID == e.Message })
+	if err != nil || !awaited {
+		return err
+	}
+	if failed, err := h.Get(ctx, r.By, e.Run); err != nil || failed.Attempt >= maxAttempts {
+		return err
+	}
+	_, err = h.Retry(ctx, r.By, e.Run)
+	return err
+}
+
+func (h *Handlers) crossed(ctx context.Context, r *commands.Reaction, _ es.Meta, e duty.ThresholdCrossed) error {
+	if e.Percent < duty.Hard {
+		return nil
+	}
+	_, err := h.rosters.Change(ctx, r.By, roster.Key, func(all roster.Roster) ([]roster.Event, error) {
+		if a := all.Agents[e.Agent]; a.Lifecycle != roster.Active || a.MonthlyBudgetCents != e.Budget {
+			return nil, nil // the operator was quicker
+		}
+		return roster.EditAgent{ID: e.Agent, Lifecycle: roster.Paused}.Decide(all)
+	})
+	return err
+}

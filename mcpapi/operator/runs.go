@@ -1,0 +1,38 @@
+package operator
+
+import (
+	"context"
+
+	"github.com/wardroom-mcp/wardroom/commands/objectives"
+	"github.com/wardroom-mcp/wardroom/commands/runner"
+	"github.com/wardroom-mcp/wardroom/commands/runs"
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/mcpapi"
+	"github.com/wardroom-mcp/wardroom/projections"
+	"github.com/wardroom-mcp/wardroom/projections/runview"
+)
+
+// Runs declares the methods for runs, budgets and durable goals.
+func Runs(h *runs.Handlers, r *runner.Runner, o *objectives.Handlers, v *runview.Queries) []mcpapi.Tool {
+	budgets := func(ctx context.Context, by es.Caller, _ struct{}) (projections.Items[runs.Budget], error) {
+		all, err := h.Budgets(ctx, by)
+		return projections.Whole(all), err
+	}
+	return []mcpapi.Tool{
+		mcpapi.Query(v.Runs, mcpapi.Spec{Name: "run.list", Description: "List the runs, newest first."}),
+		mcpapi.Query(byID(h.Get), mcpapi.Spec{Name: "run.show", Description: "Show a run with its order, answer and cost."}),
+		mcpapi.Query(r.Log, mcpapi.Spec{Name: "run.log", Description: "Read what a run has said and called, from an offset."}),
+		mcpapi.Command(h.Stop, mcpapi.Spec{Name: "run.stop", Description: "Take a run off the queue, or kill it and all that it started."}),
+		mcpapi.Command(byID(h.Retry), mcpapi.Spec{Name: "run.retry", Description: "Queue the next attempt at a run that failed."}),
+
+		mcpapi.Command(h.SetBudget, mcpapi.Spec{Name: "budget.set", Description: "Set an agent's monthly budget, and resume it if the old one paused it."}),
+		mcpapi.Query(budgets, mcpapi.Spec{Name: "budget.list", Description: "List each agent's budget and what it has spent this month."}),
+		mcpapi.Query(v.Incidents, mcpapi.Spec{Name: "budget.incidents", Description: "List when agents reached 80% or all of their budgets."}),
+
+		mcpapi.Query(v.Objectives, mcpapi.Spec{Name: "objective.list", Description: "List the goals set by /goal and /loop, newest first."}),
+		mcpapi.Query(byID(o.Get), mcpapi.Spec{Name: "objective.show", Description: "Show a goal with its limits and summary."}),
+		mcpapi.Command(byID(o.Pause), mcpapi.Spec{Name: "objective.pause", Description: "Start no further run for a goal."}),
+		mcpapi.Command(o.Resume, mcpapi.Spec{Name: "objective.resume", Description: "Go on with a goal, raising its limits if need be."}),
+		mcpapi.Command(byID(o.Cancel), mcpapi.Spec{Name: "objective.cancel", Description: "End a goal for good, and stop its run."}),
+	}
+}
