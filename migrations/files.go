@@ -5,6 +5,7 @@ package migrations
 import (
 	"embed"
 	"fmt"
+	"io/fs"
 )
 
 // Schema is the Postgres schema of every table that is never rebuilt.
@@ -21,4 +22,15 @@ func ReadModel(name string) string {
 		panic(fmt.Sprintf("the read model %q has no DDL: %v", name, err))
 	}
 	return string(ddl)
+}
+
+// Analytics returns the views in analytics/*.sql, in order of file name.
+func Analytics() string {
+	var all []byte
+	names, _ := fs.Glob(files, "analytics/*.sql") // the pattern is valid
+	for _, name := range names {
+		ddl, _ := files.ReadFile(name) // it was just listed
+		all = append(append(all, ddl...), '\n')
+	}
+	return string(all)
 }

@@ -5,6 +5,7 @@ package projections
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -20,7 +21,7 @@ type Version int
 type Projection struct {
 	name     string
 	version  Version
-	handlers map[string][]Handler
+	handlers map[string][]Handler // under "", those of every event
 }
 
 // Handler queues the SQL for one type of event.
@@ -51,6 +52,15 @@ func On[E es.Typed](queue func(*pgx.Batch, es.Meta, E)) Handler {
 	}}
 }
 
+// OnEvery declares a handler of every event's envelope. Most events should
+// queue nothing, or it slows all projection down.
+func OnEvery(queue func(*pgx.Batch, es.Meta)) Handler {
+	return Handler{"", func(b *pgx.Batch, record es.Record) error {
+		queue(b, record.Meta)
+		return nil
+	}}
+}
+
 func (p *Projection) schema() string { return "rm_" + p.name }
 func (p *Projection) shadow() string { return "next_" + p.name }
 
@@ -59,7 +69,7 @@ func (p *Projection) shadow() string { return "next_" + p.name }
 func queue(b *pgx.Batch, all []*Projection, records []es.Record) error {
 	for _, record := range records {
 		for _, p := range all {
-			for _, h := range p.handlers[record.Type] {
+			for _, h := range slices.Concat(p.handlers[record.Type], p.handlers[""]) {
 				blame := func(err error) error {
 					return fmt.Errorf("read model %s cannot apply %s at position %d: %w", p.name, record.Type, record.Position, err)
 				}

@@ -40,6 +40,18 @@ func (m *Models) Rebuild(ctx context.Context, name string) error {
 	return m.rebuild(ctx, func(context.Context, *pgx.Conn) ([]*Projection, error) { return chosen, nil })
 }
 
+// RebuildReaders rebuilds the read models that read the data of these event
+// types, once every event so far has been applied.
+func (m *Models) RebuildReaders(ctx context.Context, eventTypes []string) error {
+	if _, err := m.Fresh(ctx); err != nil {
+		return err
+	}
+	chosen := slices.DeleteFunc(slices.Clone(m.all), func(p *Projection) bool {
+		return !slices.ContainsFunc(eventTypes, func(t string) bool { return p.handlers[t] != nil })
+	})
+	return m.rebuild(ctx, func(context.Context, *pgx.Conn) ([]*Projection, error) { return chosen, nil })
+}
+
 func (m *Models) outdated(ctx context.Context, conn *pgx.Conn) ([]*Projection, error) {
 	built := map[string]Version{}
 	var name string
@@ -72,7 +84,10 @@ func (m *Models) rebuild(ctx context.Context, choose func(context.Context, *pgx.
 		return err
 	}
 	chosen, err := choose(ctx, conn)
-	if err != nil || len(chosen) == 0 {
+	if err != nil {
+		return err
+	}
+	if current, err := analyticsCurrent(ctx, conn); err != nil || current && len(chosen) == 0 {
 		return err
 	}
 	s := shadows{m, conn, chosen, 0}
@@ -112,7 +127,7 @@ func (s *shadows) create(ctx context.Context) error {
 			return fmt.Errorf("create read model %s: %w", p.name, err)
 		}
 	}
-	_, err := s.conn.Exec(ctx, "SET search_path = "+searchPath(s.chosen, (*Projection).shadow))
+	_, err := s.conn.Exec(ctx, "SELECT set_config('search_path', $1, false)", searchPath(s.chosen, (*Projection).shadow))
 	return err
 }
 
@@ -130,7 +145,7 @@ func (s *shadows) catchUp(ctx context.Context) error {
 
 // replay applies the events after the shadows' position, up to and including to.
 func (s *shadows) replay(ctx context.Context, to es.Position) error {
-	if s.position >= to {
+	if s.position >= to || len(s.chosen) == 0 {
 		return nil
 	}
 	for records, err := range s.models.store.Subscribe(ctx, s.position) {
@@ -168,7 +183,8 @@ func (s *shadows) swap(ctx context.Context) error {
 				INSERT INTO wardroom.projections VALUES ('%[3]s', %[4]d) ON CONFLICT (name) DO UPDATE SET version = %[4]d;`,
 				p.schema(), p.shadow(), p.name, p.version)
 		}
-		_, err = tx.Exec(ctx, statements)
+		views, _ := analyticsDDL()
+		_, err = tx.Exec(ctx, statements+views)
 		return err
 	})
 }

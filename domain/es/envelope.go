@@ -76,3 +76,10 @@ func StreamName(workspace id.Workspace, kind, key string) string {
 func (m Meta) AggregateID() string {
 	return m.Stream[strings.LastIndexByte(m.Stream, '/')+1:]
 }
+
+// Kind is the kind of aggregate that the event's stream holds.
+func (m Meta) Kind() string {
+	_, rest, _ := strings.Cut(m.Stream, "/")
+	kind, _, _ := strings.Cut(rest, "/")
+	return kind
+}

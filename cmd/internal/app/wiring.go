@@ -27,6 +27,7 @@ import (
 // families are wired in this order, each by a file of its own.
 var families = []func(*wiring){
 	wireGate,
+	wireAnalytics,
 	wireBridges,
 	wireWorkspace,
 	wireRuns,
