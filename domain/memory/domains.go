@@ -17,13 +17,15 @@ type Domain string
 var SystemDomains = []string{"decisions", "ticket-outcomes", "pr-reviews", "review-suppressions", "review-guidelines", "orchestration"}
 
 var (
-	unsluggable = regexp.MustCompile(`[^a-z0-9\s-]`)
-	gaps        = regexp.MustCompile(`[\s-]+`)
+	// A ++ or # counts only after a letter, so C, C++ and C# differ and #ops is ops.
+	sluggable = regexp.MustCompile(`\pL[\pL\pM]*(?:\+\+|#)?|[\pN\pZ\s-]+`)
+	gaps      = regexp.MustCompile(`[\pZ\s-]+`)
 )
 
-// Slug reduces a name to lower-case letters, digits and single dashes.
+// Slug reduces a name to lower-case letters of any script, digits and single dashes.
 func Slug(name string) string {
-	return strings.Trim(gaps.ReplaceAllString(unsluggable.ReplaceAllString(strings.ToLower(name), ""), "-"), "-")
+	kept := strings.Join(sluggable.FindAllString(strings.ToLower(name), -1), "")
+	return strings.Trim(gaps.ReplaceAllString(kept, "-"), "-")
 }
 
 // DomainOf joins a repo's scope, which may be empty, and a name.
@@ -43,6 +45,9 @@ func (d Domain) Split() (scope, name string) {
 	}
 	return "", string(d)
 }
+
+// Filter returns what a reader's spelling of a domain is stored as.
+func Filter(domain string) Domain { return DomainOf(Domain(strings.ToLower(domain)).Split()) }
 
 // Name is the domain without its scope.
 func (d Domain) Name() string {
@@ -165,7 +170,7 @@ func (f Filing) Create(domain Domain) func(Domains) ([]es.Event[Domains], error)
 // CheckName refuses a name of which no slug is left.
 func CheckName(name string) error {
 	if Slug(name) == "" {
-		return es.ErrInvalid.Withf("domain must have a letter from a to z or a digit, and %.80q has none; domain_label takes any text", name)
+		return es.ErrInvalid.Withf("domain must have a letter or a digit, and %.80q has none; domain_label takes any text", name)
 	}
 	return nil
 }

@@ -29,18 +29,18 @@ var (
 )
 
 func statement(opening string) *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b(?:` + opening + `)\s+\S.*`)
+	return regexp.MustCompile(`(?i)\b(?:` + opening + `)\s+\S`)
 }
 
-// Extract finds first-person statements. Each keeps its own words, negation
-// included, after the name of the agent that made it.
+// Extract finds first-person statements. Each keeps its whole clause, since a
+// negation may come first, after the name of the agent that made it.
 func Extract(content string, agent roster.Agent) (facts []Propose) {
 	for clause := range strings.SplitSeq(clauseEnd.ReplaceAllString(strings.ReplaceAll(content, "’", "'"), "\n$1"), "\n") {
 		for _, p := range patterns {
-			if said := p.match.FindString(clause); said != "" && len(facts) < maxExtracted && len(agent.Name)+len(said)+2 <= maxText {
+			if said := strings.TrimSpace(clause); p.match.MatchString(said) && len(facts) < maxExtracted && len(agent.Name)+len(said)+2 <= maxText {
 				facts = append(facts, Propose{
-					Filing: Filing{Domain: p.domain}, Topic: p.topic, Content: agent.Name + ": " + strings.TrimSpace(said),
-					Confidence: 0.7, Veracity: Inferred, AgentID: agent.ID, KeepPeers: !p.single,
+					Filing: Filing{Domain: p.domain}, Topic: p.topic, Content: agent.Name + ": " + said,
+					Confidence: 0.7, Veracity: Inferred, AgentID: agent.ID, KeepPeers: !p.single, Personal: true,
 				})
 				break
 			}

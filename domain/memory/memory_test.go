@@ -10,6 +10,7 @@ import (
 
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/estest"
+	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/domain/roster"
 )
 
@@ -74,10 +75,32 @@ func TestNotesAreBounded(t *testing.T) {
 
 func TestExtractKeepsNegation(t *testing.T) {
 	var got []string
-	for _, f := range Extract("My name is Ada. I don’t like tabs, and I use Node 20.1. You never force-push! It rains.", roster.Agent{Profile: roster.Profile{Name: "ada"}}) {
+	for _, f := range Extract("My name is Ada. I don’t like tabs, and I use Node 20.1. You never force-push! It rains. I doubt that I like vim.", roster.Agent{Profile: roster.Profile{Name: "ada"}}) {
 		got = append(got, f.Domain+"/"+f.Content)
 	}
-	require.Equal(t, []string{"extracted/ada: My name is Ada", "preferences/ada: I don't like tabs", "extracted/ada: I use Node 20.1", "instructions/ada: You never force-push"}, got)
+	require.Equal(t, []string{
+		"extracted/ada: My name is Ada", "preferences/ada: I don't like tabs", "extracted/ada: I use Node 20.1",
+		"instructions/ada: You never force-push", "preferences/ada: I doubt that I like vim",
+	}, got)
+}
+
+func TestAnExtractedFactRetiresOnlyItsAuthors(t *testing.T) {
+	said := func(agent id.Agent, key FactID, content string) (FactProposed, func(Topic) ([]TopicEvent, error)) {
+		c := Extract(content, roster.Agent{ID: agent, Profile: roster.Profile{Name: "Coder " + string(agent)}})[0]
+		return FactProposed{key, "extracted", c.Topic, c.Content, classify(c.Content), c.Confidence, c.Veracity, agent, General}, c.Into("extracted", key, General)
+	}
+	first, _ := said("1", "first", "I work as a tester")
+	others, byOther := said("2", "others", "I work as a tester")
+	own, byAuthor := said("1", "own", "I work as a reviewer")
+	estest.Given(TopicEvents, first).When(byOther).Then(t, others).
+		When(byAuthor).Then(t, own, FactSuperseded{FactID: "first", By: "own", Cause: ByConflict})
+}
+
+func TestABulletOrArticleIsNoSubject(t *testing.T) {
+	for _, opening := range []string{"The", "-", "Der", "Le"} {
+		require.False(t, corrects(opening+" billing: port 80", opening+" search: port 80"), opening)
+		require.True(t, corrects(opening+" billing: port 80", opening+" billing: port 81"), opening)
+	}
 }
 
 func TestTypesAndSlugs(t *testing.T) {
@@ -85,5 +108,10 @@ func TestTypesAndSlugs(t *testing.T) {
 		require.Equal(t, want, classify(content))
 	}
 	require.InDelta(t, 0.368, Type("decision").Decay(336*time.Hour), 0.001)
-	require.Equal(t, "cicd-notes", Slug(" CI/CD -- Notes! "))
+	for name, want := range map[string]string{
+		" CI/CD -- Notes! ": "cicd-notes", "C++": "c++", "C# tips": "c#-tips", "#ops + 1": "ops-1", "前端　v2": "前端-v2", "Größe": "größe", "हिंदी": "हिंदी",
+	} {
+		require.Equal(t, want, Slug(name))
+		require.Equal(t, want, Slug(want))
+	}
 }

@@ -27,6 +27,8 @@ type Propose struct {
 
 	// KeepPeers skips conflict detection. An identical fact is still reused.
 	KeepPeers bool `json:"-"`
+	// Personal says that the fact is about its author, and so contradicts nobody else's.
+	Personal bool `json:"-"`
 	// Type, if set, replaces the guess from cue words.
 	Type Type `json:"-"`
 }
@@ -59,16 +61,16 @@ func (c Propose) Into(domain Domain, key FactID, role roster.Role) func(Topic) (
 		if c.KeepPeers {
 			return []TopicEvent{proposed}, nil
 		}
-		return append([]TopicEvent{proposed}, t.conflicts(proposed)...), nil
+		return append([]TopicEvent{proposed}, t.conflicts(proposed, c.Personal)...), nil
 	}
 }
 
-func (t Topic) conflicts(e FactProposed) (events []TopicEvent) {
+func (t Topic) conflicts(e FactProposed, personal bool) (events []TopicEvent) {
 	var rivals, lookalikes []*Fact
 	words := Words(e.Content)
 	for _, f := range slices.Backward(t.Active) {
 		switch {
-		case words.Overlap(f.Words) < similar:
+		case personal && f.Agent != e.Agent, words.Overlap(f.Words) < similar:
 		case corrects(e.Content, f.Content):
 			rivals = append(rivals, f)
 		case len(lookalikes) < maxOpened:

@@ -35,6 +35,7 @@ type Fact struct {
 	Type         Type
 	Confidence   float64
 	Veracity     Veracity
+	Agent        id.Agent
 	SupersededBy FactID
 
 	Normal string
@@ -103,7 +104,7 @@ func (p Pair) ID() ConflictID {
 
 func (FactProposed) EventType() string { return "FactProposed" }
 func (e FactProposed) Apply(t *Topic, _ es.Meta) {
-	f := &Fact{e.FactID, e.Content, e.Type, e.Confidence, e.Veracity, "", normal(e.Content), Words(e.Content)}
+	f := &Fact{e.FactID, e.Content, e.Type, e.Confidence, e.Veracity, e.Agent, "", normal(e.Content), Words(e.Content)}
 	put(&t.Facts, f.ID, f)
 	t.Active = append(t.Active, f)
 }

@@ -13,6 +13,9 @@ var stopWords = strings.Fields(`a about all also an and any are as at be been bu
 	how i if in into is it its my no not of on or our so than that the their then there these they this those to was we
 	were what when where which who why will with would you your`)
 
+// articles are those of other languages, which must not pass for a fact's subject.
+var articles = strings.Fields(`der die das ein eine le la les un une el los las una il lo gli o os um uma de het een`)
+
 // WordSet is the sorted hashes of a text's distinct words.
 type WordSet []uint64
 
@@ -81,7 +84,8 @@ func corrects(one, other string) bool {
 
 func subject(words []string) string {
 	for _, word := range words {
-		if !slices.Contains(stopWords, word) {
+		// A list's bullet is no subject either.
+		if len(letterWords(word)) > 0 && !slices.Contains(stopWords, word) && !slices.Contains(articles, word) {
 			return word
 		}
 	}

@@ -47,8 +47,8 @@ type RecordFilter struct {
 func (q *Queries) Records(ctx context.Context, by es.Caller, f RecordFilter) (projections.Items[Record], error) {
 	set := projections.Keyset[Record, int64]{Paging: f.Paging, Limit: f.Limit, Start: math.MaxInt64, Key: func(r Record) int64 { return r.Created }}
 	return projections.List(ctx, q.models, set, `SELECT `+recordColumns+` FROM memory_facts
-		WHERE workspace_id = $3 AND created < $1 AND $4 IN ('', domain, domain_name) AND ($5 OR superseded_by = '')
-		ORDER BY created DESC LIMIT $2`, by.Workspace, f.Domain, f.IncludeSuperseded)
+		WHERE workspace_id = $3 AND created < $1 AND ($6 OR $4 IN (domain, domain_name)) AND ($5 OR superseded_by = '')
+		ORDER BY created DESC LIMIT $2`, by.Workspace, memory.Filter(f.Domain), f.IncludeSuperseded, f.Domain == "")
 }
 
 // Change is one thing that happened to a fact.

@@ -14,7 +14,7 @@ import (
 )
 
 // Projection fills the read model.
-var Projection = projections.New("memory", projections.Version(1),
+var Projection = projections.New("memory", projections.Version(2),
 	projections.On(func(b *pgx.Batch, m es.Meta, e memory.DomainCreated) {
 		p := e.Domain.Place()
 		b.Queue(`INSERT INTO memory_domains VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
@@ -41,6 +41,11 @@ var Projection = projections.New("memory", projections.Version(1),
 		b.Queue(setSuccessor, m.Workspace, e.FactID, "")
 		b.Queue(`UPDATE memory_conflicts SET resolution = 'undone', winning_fact = NULL WHERE workspace_id || '' = $1 AND id = $2`,
 			m.Workspace, memory.Pair{A: e.FactID, B: e.From}.ID())
+		// Its conflicts with other facts were closed only because it was retired.
+		b.Queue(`UPDATE memory_conflicts c SET resolution = NULL, winning_fact = NULL
+			WHERE workspace_id = $1 AND resolution = 'superseded' AND $2 IN (fact_a, fact_b) AND NOT EXISTS (
+				SELECT FROM memory_facts f WHERE f.workspace_id || '' = $1 AND f.id IN (c.fact_a, c.fact_b) AND superseded_by <> '')`,
+			m.Workspace, e.FactID)
 		record(b, m, Change{FactID: e.FactID, Change: "restored", OtherFactID: e.From, Reason: e.Reason})
 	}),
 	projections.On(func(b *pgx.Batch, m es.Meta, e memory.ConflictOpened) { openConflict(b, m, e.Pair, "contradiction") }),

@@ -109,7 +109,7 @@ func (q *Queries) sight(ctx context.Context, by es.Caller, w Where) (s sight, er
 		}
 	}
 	if w.Domain != nil {
-		s.only = new(string(memory.DomainOf(memory.Domain(strings.ToLower(*w.Domain)).Split())))
+		s.only = new(string(memory.Filter(*w.Domain)))
 	}
 	row, err := projections.One[struct{ Hidden []string }](ctx, q.models, nil, `
 		SELECT coalesce(array_agg(domain_name), '{}') AS hidden FROM memory_grants WHERE workspace_id = $1 AND access = 'none'

@@ -271,6 +271,29 @@ func TestMemory(t *testing.T) {
 		require.Equal(t, []string{right}, w.call("list_memory_conflicts", `{}`).Strings("conflicts.#.winning_fact"))
 	})
 
+	t.Run("restoring a fact reopens its conflicts", func(t *testing.T) {
+		w := n.world(t)
+		billing, successor := w.memoryFact("ports", "billing listens on port 80"), w.memoryFact("mesh", "billing is behind the mesh")
+		w.memoryFact("ports", "search listens on port 80")
+		open := func() []string {
+			return w.call("list_memory_conflicts", `{"unresolved_only": true}`).Strings("conflicts.#.fact_a")
+		}
+		w.call("supersede_fact", `{"fact_id": $1, "superseding_fact_id": $2}`, billing, successor)
+		require.Empty(t, open())
+		w.rpc("fact.restore", `{"id": $1}`, billing)
+		require.Equal(t, []string{billing}, open())
+	})
+
+	t.Run("domains that are spelt alike stay apart", func(t *testing.T) {
+		w := n.world(t)
+		for i, domain := range []string{"C", "C++", "C#", "前端 v2", "后端 v2"} {
+			fact := w.call("propose_fact", `{"domain": $1, "topic": "t", "content": $2}`, domain, fmt.Sprint("the standard is ", i))
+			require.Empty(t, fact.Strings("retired_fact_ids"), domain)
+			require.Equal(t, []string{fact.S("fact_id")}, memoryFound(w.client, `{"query": "standard", "domain": $1}`, domain))
+			require.Equal(t, []string{fact.S("fact_id")}, w.rpc("fact.list", `{"domain": $1}`, domain).Strings("items.#.id"))
+		}
+	})
+
 	t.Run("the very next search finds a fact", func(t *testing.T) {
 		w := n.world(t)
 		for i, mode := range strings.Fields(strings.Repeat("keyword semantic hybrid ", 4)) {
