@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
+	"github.com/rogpeppe/go-internal/diff"
 
 	"github.com/wardroom-mcp/wardroom/domain/blocks"
 	"github.com/wardroom-mcp/wardroom/domain/es"
@@ -76,7 +76,9 @@ func (h *Handlers) diff(ctx context.Context, by es.Caller, from, to product.Revi
 	if readable[0] == readable[1] {
 		readable = raw // any change is in something that an outline leaves out
 	}
-	d := Diff{From: from.ID, To: to.ID, Diff: udiff.Unified(string(from.ID), string(to.ID), readable[0], readable[1])}
+	// An anchored diff stays exact and quick however many lines have changed.
+	unified := diff.Diff(string(from.ID), []byte(readable[0]), string(to.ID), []byte(readable[1]))
+	d := Diff{From: from.ID, To: to.ID, Diff: string(unified)}
 	if len(d.Diff) > limit {
 		d.Diff, d.Truncated = strings.ToValidUTF8(d.Diff[:limit], ""), true
 	}

@@ -53,7 +53,7 @@ func (h *Handlers) Create(ctx context.Context, by es.Caller, c product.Create) (
 // Save is the input of save_work_product_revision.
 type Save struct {
 	Product product.ID         `json:"work_product_id"`
-	Content string             `json:"content" max:"3145728" jsonschema:"The whole new content, up to 3 MiB."`
+	Content *string            `json:"content" max:"3145728" jsonschema:"The whole new content, up to 3 MiB."`
 	Base    product.RevisionID `json:"base_revision_id,omitempty" jsonschema:"The revision that you edited. Without it you may overwrite another's change."`
 	AgentID id.Agent           `json:"agent_id,omitempty" as:"actor"`
 	Summary string             `json:"summary,omitempty"`
@@ -69,7 +69,7 @@ type Saved struct {
 // Save appends a revision.
 func (h *Handlers) Save(ctx context.Context, by es.Caller, in Save) (Saved, error) {
 	c := product.Revise{Product: in.Product, Base: in.Base, Revised: product.Revised{Summary: in.Summary}}
-	return h.saveBody(ctx, by, c, []byte(in.Content))
+	return h.saveBody(ctx, by, c, []byte(*in.Content))
 }
 
 // Restore is the input of product.restore.

@@ -74,6 +74,36 @@ func TestProductsOneOfRacingSavesWins(t *testing.T) {
 	require.Equal(t, "same\nold\n", w.call("get_work_product", `{"work_product_id": $1}`, key).S("revisions.0.content"))
 }
 
+func TestProductsDiffManyScatteredChanges(t *testing.T) {
+	t.Parallel()
+	w := start(t).world(t)
+	key := w.product()
+	var before, after strings.Builder
+	for i := range 1000 {
+		fmt.Fprintln(&before, "line", i)
+		if i%10 == 0 {
+			after.WriteString("edited ")
+		}
+		fmt.Fprintln(&after, "line", i)
+	}
+	base := w.saveProduct(key, "", before.String()).S("revision_id")
+	w.saveProduct(key, base, after.String())
+	conflict := w.saveProduct(key, base, "mine").Text
+	require.Equal(t, []int{100, 100}, []int{strings.Count(conflict, "\n-line"), strings.Count(conflict, "\n+edited")})
+}
+
+func TestProductsMayBeEmptied(t *testing.T) {
+	t.Parallel()
+	w := start(t).world(t)
+	key := w.product()
+	base := w.saveProduct(key, "", "text\n").S("revision_id")
+	require.Empty(t, w.saveProduct(key, base, "").Code)
+	require.Equal(t, []string{"", "text\n"}, w.call("get_work_product", `{"work_product_id": $1}`, key).Strings("revisions.#.content"))
+	require.Equal(t, `""`, w.call("get_artifact", `{"work_product_id": $1}`, key).Get("content").Raw)
+	require.Contains(t, w.saveProduct(key, base, "mine").Text, "\n-text\n")
+	w.refused("invalid_argument", "save_work_product_revision", `{"work_product_id": $1}`, key)
+}
+
 func TestProductsAreLinearizable(t *testing.T) {
 	t.Parallel()
 	n := start(t)
