@@ -13,7 +13,7 @@ import (
 	"github.com/wardroom-mcp/wardroom/projections/workspaceview"
 )
 
-// Workspace declares the methods for workspaces, agents, teams, projects and repos.
+// Workspace declares the methods for workspaces, agents, teams and projects.
 func Workspace(h *workspaces.Handlers, r commands.Roster, v *workspaceview.Queries) []mcpapi.Tool {
 	return []mcpapi.Tool{
 		mcpapi.Command(h.Upsert, mcpapi.Spec{Name: "workspace.upsert", Description: "Create a workspace, or change or restore one.", Reach: mcpapi.Global}),
@@ -37,10 +37,6 @@ func Workspace(h *workspaces.Handlers, r commands.Roster, v *workspaceview.Queri
 		mcpapi.Query(v.Projects, mcpapi.Spec{Name: "project.list", Description: "List the projects."}),
 		mcpapi.Command(h.EditProject, mcpapi.Spec{Name: "project.update", Description: "Change a project."}),
 		mcpapi.Command(h.RemoveProject, mcpapi.Spec{Name: "project.remove", Description: "Remove a project. Its tickets stay."}),
-
-		mcpapi.Command(h.AddRepo, mcpapi.Spec{Name: "repo.add", Description: "Register a checkout."}),
-		mcpapi.Query(v.Repos, mcpapi.Spec{Name: "repo.list", Description: "List the registered checkouts."}),
-		mcpapi.Command(h.RemoveRepo, mcpapi.Spec{Name: "repo.remove", Description: "Forget a checkout. Its files are not touched."}),
 	}
 }
 

@@ -148,6 +148,17 @@ func (x *Index) Get(key Key) (Doc, bool, error) {
 	return r.Doc, found, err
 }
 
+// Each visits the documents of a scope, in no order. visit must not call the index.
+func (x *Index) Each(scope string, visit func(id string, t Traits)) {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	if s := x.scopes[scope]; s != nil {
+		for id := range s.places {
+			visit(id, s.entry(id).traits)
+		}
+	}
+}
+
 // read needs mu or writing.
 func (x *Index) read(key Key) (record, bool, error) {
 	if x.scopes[key.Scope].entry(key.ID) == nil {

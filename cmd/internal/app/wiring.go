@@ -21,6 +21,7 @@ import (
 	"github.com/wardroom-mcp/wardroom/mcpapi/operator"
 	"github.com/wardroom-mcp/wardroom/mcpapi/transport"
 	"github.com/wardroom-mcp/wardroom/projections"
+	"github.com/wardroom-mcp/wardroom/projections/codegraph"
 	"github.com/wardroom-mcp/wardroom/projections/memoryview"
 )
 
@@ -34,6 +35,7 @@ var families = []func(*wiring){
 	wireMessaging,
 	wireTickets,
 	wireMemory,
+	wireCode,
 	wireRigs,
 	wireProfiles,
 	wireGovernance,
@@ -63,6 +65,9 @@ type wiring struct {
 	// Set by wireMemory, for the families after it.
 	memories *memories.Handlers
 	briefer  memoryview.Briefer
+
+	// Set by wireCode.
+	code *codegraph.Index
 
 	indexes  []index
 	reactors []*commands.Reactor

@@ -1,0 +1,142 @@
+package codegraph
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	mostFiles    = 50_000
+	largestFile  = 2 << 20
+	mostNesting  = 8
+	gitPatience  = time.Minute
+	clockQuantum = 2 * time.Second
+)
+
+var (
+	errLink  = errors.New("it is a link, or not a regular file")
+	errLarge = fmt.Errorf("it is over %d MiB", largestFile>>20)
+
+	outputFolders = []string{"node_modules", "build", "target", "vendor", "dist", "coverage", "Pods", "venv", "__pycache__"}
+)
+
+func passedOver(folder string) bool {
+	return strings.HasPrefix(folder, ".") || slices.Contains(outputFolders, folder)
+}
+
+// listing collects the source files under a root.
+type listing struct {
+	root    string
+	wanted  func(path string) bool
+	paths   []string
+	skipped []Skip
+}
+
+func (l *listing) list(ctx context.Context, dir string, nesting int) {
+	entries := gitFiles(ctx, filepath.Join(l.root, dir))
+	if entries == nil {
+		l.walk(ctx, dir)
+	}
+	for _, entry := range entries {
+		name := path.Join(dir, entry)
+		if l.wanted(name) && !strings.HasSuffix(entry, "/") {
+			l.paths = append(l.paths, name)
+		} else if info, err := os.Lstat(filepath.Join(l.root, name)); err == nil && info.IsDir() && name != dir && nesting < mostNesting {
+			l.list(ctx, name, nesting+1) // a submodule, or a repo inside this one
+		}
+	}
+}
+
+// gitFiles returns the files that git does not ignore, or nil outside a git tree.
+func gitFiles(ctx context.Context, dir string) []string {
+	ctx, cancel := context.WithTimeout(ctx, gitPatience)
+	defer cancel()
+	// An agent writes its copy's configuration, and a monitor there is a command that git would run.
+	git := exec.CommandContext(ctx, "git", "-C", dir, "-c", "safe.directory=*", "-c", "core.fsmonitor=false",
+		"ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	git.Env = append(os.Environ(), "GIT_ALLOW_PROTOCOL=none", "GIT_OPTIONAL_LOCKS=0")
+	out, err := git.Output()
+	if err != nil || len(out) == 0 {
+		return nil
+	}
+	return where(strings.Split(string(out), "\x00"), filepath.IsLocal)
+}
+
+func (l *listing) walk(ctx context.Context, dir string) {
+	entries, err := os.ReadDir(filepath.Join(l.root, dir))
+	if err != nil {
+		l.skipped = append(l.skipped, skip(dir, err))
+	}
+	for _, entry := range entries {
+		switch name := path.Join(dir, entry.Name()); {
+		case len(l.paths) > mostFiles || ctx.Err() != nil:
+			return
+		case !entry.IsDir() && l.wanted(name):
+			l.paths = append(l.paths, name)
+		case entry.IsDir() && !passedOver(entry.Name()):
+			l.walk(ctx, name)
+		}
+	}
+}
+
+// skip leaves the checkout's own path out, which agents are never told.
+func skip(name string, err error) Skip {
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	return Skip{name, err.Error()}
+}
+
+// stamp changes whenever a file does. No program can set a change time back, as
+// it can a modification time. The zero value says nothing.
+type stamp struct {
+	inode             uint64
+	size              int64
+	modified, changed int64
+}
+
+func stampOf(name string, now time.Time) (stamp, error) {
+	var st unix.Stat_t
+	switch err := unix.Lstat(name, &st); {
+	case errors.Is(err, unix.ENOTDIR):
+		return stamp{}, fs.ErrNotExist
+	case err != nil:
+		return stamp{}, err
+	case st.Mode&unix.S_IFMT != unix.S_IFREG:
+		return stamp{}, errLink
+	case st.Size > largestFile:
+		return stamp{}, errLarge
+	case now.UnixNano()-st.Ctim.Nano() < int64(clockQuantum):
+		return stamp{}, nil // it could change again within the same tick
+	}
+	return stamp{st.Ino, st.Size, st.Mtim.Nano(), st.Ctim.Nano()}, nil
+}
+
+// read never leaves the root, and never waits for a pipe.
+func read(root *os.Root, name string) ([]byte, error) {
+	f, err := root.OpenFile(name, os.O_RDONLY|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
+		return nil, errLink
+	}
+	content, err := io.ReadAll(io.LimitReader(f, largestFile+1))
+	if len(content) > largestFile {
+		return nil, errLarge
+	}
+	return content, err
+}

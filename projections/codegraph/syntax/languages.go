@@ -1,0 +1,106 @@
+package syntax
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	sitter "github.com/smacker/go-tree-sitter"
+	"github.com/smacker/go-tree-sitter/c"
+	"github.com/smacker/go-tree-sitter/cpp"
+	"github.com/smacker/go-tree-sitter/csharp"
+	"github.com/smacker/go-tree-sitter/golang"
+	"github.com/smacker/go-tree-sitter/java"
+	"github.com/smacker/go-tree-sitter/javascript"
+	"github.com/smacker/go-tree-sitter/kotlin"
+	"github.com/smacker/go-tree-sitter/php"
+	"github.com/smacker/go-tree-sitter/python"
+	"github.com/smacker/go-tree-sitter/ruby"
+	"github.com/smacker/go-tree-sitter/rust"
+	"github.com/smacker/go-tree-sitter/swift"
+	"github.com/smacker/go-tree-sitter/typescript/tsx"
+	"github.com/smacker/go-tree-sitter/typescript/typescript"
+
+	"github.com/wardroom-mcp/wardroom/projections/codegraph/outline"
+)
+
+// language is a row of the table. Its lists are separated by spaces.
+type language struct {
+	name, extensions string
+	grammar          func() *sitter.Language
+	// queries names files in queries/. Where two patterns take one name, the first wins.
+	queries string
+	// comments are what a line of a doc comment may start with.
+	comments string
+	// self and super are the words for the enclosing type and its parent.
+	self, super string
+	// constructor is their name, where it is not that of their type.
+	constructor string
+	// dotted says that a dot is a letter.
+	dotted bool
+	rules  outline.Language
+
+	once     sync.Once
+	compiled *query
+	err      error
+}
+
+const slashes = "/// // /** /* */ *"
+
+var (
+	native = outline.Language{Family: "native", ImplicitSelf: true}
+	jvm    = outline.Language{Family: "jvm", ImplicitSelf: true}
+	script = outline.Language{Family: "script"}
+	nested = outline.Language{ImplicitSelf: true}
+)
+
+var languages = []*language{
+	{name: "C", extensions: "c", grammar: c.GetLanguage, queries: "c", comments: slashes, rules: native},
+	// A header may be of either language, and this grammar reads both.
+	{name: "C++", extensions: "cpp cc cxx h hpp hh hxx", grammar: cpp.GetLanguage, queries: "cpp c", comments: slashes, self: "this", rules: native},
+	{name: "C#", extensions: "cs", grammar: csharp.GetLanguage, queries: "csharp", comments: slashes, self: "this", super: "base", rules: nested},
+	{name: "Go", extensions: "go", grammar: golang.GetLanguage, queries: "go", comments: "// /* */", rules: outline.Language{Packages: true}},
+	{name: "Java", extensions: "java", grammar: java.GetLanguage, queries: "java", comments: slashes, self: "this", super: "super", rules: jvm},
+	{name: "JavaScript", extensions: "js jsx mjs cjs", grammar: javascript.GetLanguage, queries: "ecma javascript jsx", comments: slashes, self: "this", super: "super", constructor: "constructor", rules: script},
+	{name: "Kotlin", extensions: "kt kts", grammar: kotlin.GetLanguage, queries: "kotlin", comments: slashes, self: "this", super: "super", rules: jvm},
+	{name: "PHP", extensions: "php", grammar: php.GetLanguage, queries: "php", comments: slashes, self: "$this self static", super: "parent", constructor: "__construct"},
+	{name: "Python", extensions: "py pyi pyw", grammar: python.GetLanguage, queries: "python", comments: "#", self: "self cls", super: "super", constructor: "__init__"},
+	{name: "Ruby", extensions: "rb", grammar: ruby.GetLanguage, queries: "ruby", comments: "#", self: "self", constructor: "initialize", rules: nested},
+	{name: "Rust", extensions: "rs", grammar: rust.GetLanguage, queries: "rust", comments: "/// // /** */", self: "self Self"},
+	{name: "Swift", extensions: "swift", grammar: swift.GetLanguage, queries: "swift", comments: slashes, self: "self Self", super: "super", rules: nested},
+	{name: "TypeScript", extensions: "ts mts cts", grammar: typescript.GetLanguage, queries: "ecma typescript", comments: slashes, self: "this", super: "super", constructor: "constructor", rules: script},
+	{name: "TypeScript", extensions: "tsx", grammar: tsx.GetLanguage, queries: "ecma typescript jsx", comments: slashes, self: "this", super: "super", constructor: "constructor", rules: script},
+}
+
+var byExtension = sync.OnceValue(func() map[string]*language {
+	all := map[string]*language{}
+	for _, l := range languages {
+		if l.rules.Name = l.name; l.rules.Family == "" {
+			l.rules.Family = l.name
+		}
+		for extension := range strings.FieldsSeq(l.extensions) {
+			all["."+extension] = l
+		}
+	}
+	return all
+})
+
+var generated = []string{".min.js", ".g.dart", ".freezed.dart", ".config.dart", ".gr.dart", ".mocks.dart"}
+
+func languageOf(file string) *language {
+	file = strings.ToLower(file)
+	if slices.ContainsFunc(generated, func(suffix string) bool { return strings.HasSuffix(file, suffix) }) {
+		return nil
+	}
+	return byExtension()[path.Ext(file)]
+}
+
+func listed(list, word string) bool {
+	for item := range strings.FieldsSeq(list) {
+		if item == word {
+			return true
+		}
+	}
+	return false
+}

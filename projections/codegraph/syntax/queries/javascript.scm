@@ -1,0 +1,5 @@
+(class_heritage (_) @extends)
+(field_definition property: (_) @name value: [(arrow_function) (function_expression)]) @function
+(field_definition property: (_) @name value: (_)? @type) @field
+(variable_declarator name: (identifier) @name value: (_)? @type) @variable
+(formal_parameters (identifier) @local)
