@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/wardroom-mcp/wardroom/commands/workspaces"
-	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/mcpapi/operator"
 	"github.com/wardroom-mcp/wardroom/mcpapi/tools"
 	"github.com/wardroom-mcp/wardroom/projections/codegraph"
@@ -19,7 +18,7 @@ func wireCode(w *wiring) {
 		Parser:     syntax.Parser{},
 		Embeddings: w.config.Embeddings,
 		Checkouts:  codegraph.Registered(w.models),
-		CopyOf:     func(id.Workspace, id.Space, id.Repo) string { return "" },
+		CopyOf:     w.folders.CopyOf,
 	})
 	w.tools.Add("code", tools.Code(w.code)...)
 	w.methods.Add("workspace", operator.Repos(workspaces.New(w.kernel, v), v, w.code)...)
