@@ -15,6 +15,7 @@ import (
 
 	"github.com/wardroom-mcp/wardroom/commands/sandbox"
 	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/policy"
 	"github.com/wardroom-mcp/wardroom/domain/profile"
 	"github.com/wardroom-mcp/wardroom/domain/run"
 )
@@ -31,6 +32,7 @@ func Programs() map[profile.Family]Adapter {
 type Job struct {
 	Run                   run.Run
 	Prompt, Model, Effort string
+	Mode                  policy.Mode
 	CapCents              float64
 	// URL and Token reach the server's tools as this run.
 	URL, Token string

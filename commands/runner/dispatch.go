@@ -89,7 +89,7 @@ func (r *Runner) lead(ctx context.Context) error {
 	wake, stop := r.Kernel.Watcher.Watch(func(e es.Record) bool { return strings.HasPrefix(e.Type, "AgentRun") || e.Type == "AskOpened" })
 	defer stop()
 	for leading, due := false, true; ; {
-		// Taking the lock again is free, and proves that the session still holds it.
+		// The lock lasts as long as the session, so for the leader this is a ping.
 		if err := conn.QueryRow(ctx, `SELECT $1 OR pg_try_advisory_lock(hashtext('wardroom.runner'), 0)`, leading).Scan(&leading); err != nil {
 			return err
 		}

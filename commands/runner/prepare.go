@@ -23,7 +23,7 @@ import (
 // launch prepares a run and hands it to its adapter.
 func (r *Runner) launch(ctx context.Context, t *turn, emit func(adapters.Event)) (string, error) {
 	job := adapters.Job{
-		Run: t.Run, Model: t.Model, Effort: t.runtime.Agent.Effort, CapCents: t.cap,
+		Run: t.Run, Model: t.Model, Effort: t.runtime.Agent.Effort, Mode: t.space.Mode, CapCents: t.cap,
 		URL: r.URL, Token: t.token, Private: r.Folders.Private(t.by.Workspace, t.ID), Emit: emit,
 	}
 	defer os.RemoveAll(job.Private) //nolint:errcheck // it holds only a token that is about to die

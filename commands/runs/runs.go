@@ -14,6 +14,7 @@ import (
 	"github.com/wardroom-mcp/wardroom/domain/ask"
 	"github.com/wardroom-mcp/wardroom/domain/duty"
 	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/form"
 	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/domain/roster"
 	"github.com/wardroom-mcp/wardroom/domain/run"
@@ -32,6 +33,7 @@ type Handlers struct {
 	duties   *commands.Repository[id.Agent, duty.Duty]
 	asks     *commands.Repository[string, ask.Board]
 	rosters  *commands.Repository[string, roster.Roster]
+	forms    *commands.Repository[form.ID, form.Form]
 }
 
 // New wires the handlers.
@@ -47,6 +49,7 @@ func New(k *commands.Kernel, host Host) *Handlers {
 		duties:   commands.For[id.Agent](k, duty.Events),
 		asks:     commands.For[string](k, ask.Events),
 		rosters:  commands.For[string](k, roster.Events),
+		forms:    commands.For[form.ID](k, form.Events),
 	}
 }
 

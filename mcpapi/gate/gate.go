@@ -115,8 +115,13 @@ func (g *Gate) Call(ctx context.Context, who Identity, name string, arguments js
 
 // Pass is Call for a tool that is in no list, such as reading a bridged resource.
 func (g *Gate) Pass(ctx context.Context, who Identity, tool *mcpapi.Tool) error {
-	_, err := g.serve(ctx, nil, tool.Name, nil, &request{who: who, tool: tool})
+	_, err := g.CallUnlisted(ctx, who, tool, nil)
 	return err
+}
+
+// CallUnlisted is Pass with arguments and a result.
+func (g *Gate) CallUnlisted(ctx context.Context, who Identity, tool *mcpapi.Tool, arguments json.RawMessage) (mcpapi.Result, error) {
+	return g.serve(ctx, nil, tool.Name, arguments, &request{who: who, tool: tool})
 }
 
 // CallAsOperator is Call for the operator's own hand, in by's workspace unless

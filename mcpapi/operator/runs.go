@@ -24,6 +24,8 @@ func Runs(h *runs.Handlers, r *runner.Runner, o *objectives.Handlers, v *runview
 		mcpapi.Query(r.Log, mcpapi.Spec{Name: "run.log", Description: "Read what a run has said and called, from an offset."}),
 		mcpapi.Command(h.Stop, mcpapi.Spec{Name: "run.stop", Description: "Take a run off the queue, or kill it and all that it started."}),
 		mcpapi.Command(byID(h.Retry), mcpapi.Spec{Name: "run.retry", Description: "Queue the next attempt at a run that failed."}),
+		mcpapi.Query(v.Forms, mcpapi.Spec{Name: "form.list", Description: "List the questions that runs are waiting on you for."}),
+		mcpapi.Command(h.AnswerForm, mcpapi.Spec{Name: "form.answer", Description: "Answer a run's questions."}),
 
 		mcpapi.Command(h.SetBudget, mcpapi.Spec{Name: "budget.set", Description: "Set an agent's monthly budget, and resume it if the old one paused it."}),
 		mcpapi.Query(budgets, mcpapi.Spec{Name: "budget.list", Description: "List each agent's budget and what it has spent this month."}),

@@ -36,6 +36,15 @@ CREATE TABLE open_asks (
     PRIMARY KEY (workspace_id, question_id)
 );
 
+CREATE TABLE open_forms (
+    workspace_id text NOT NULL,
+    id           text NOT NULL,
+    run_id       text NOT NULL,
+    questions    json NOT NULL,
+    position     bigint NOT NULL,
+    PRIMARY KEY (workspace_id, id)
+);
+
 CREATE TABLE objectives (
     workspace_id text NOT NULL,
     id           text NOT NULL,

@@ -1,4 +1,4 @@
-// Package runview is the read model of runs, open asks, durable goals and budget incidents.
+// Package runview is the read model of runs, open asks and forms, durable goals and budget incidents.
 package runview
 
 import (
@@ -7,6 +7,7 @@ import (
 	"github.com/wardroom-mcp/wardroom/domain/ask"
 	"github.com/wardroom-mcp/wardroom/domain/duty"
 	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/form"
 	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/domain/objective"
 	"github.com/wardroom-mcp/wardroom/domain/run"
@@ -14,7 +15,7 @@ import (
 )
 
 // Projection fills the read model.
-var Projection = projections.New("runs", projections.Version(1),
+var Projection = projections.New("runs", projections.Version(2),
 	projections.On(func(b *pgx.Batch, m es.Meta, e run.Requested) {
 		b.Queue(`INSERT INTO runs VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
 			m.Workspace, m.AggregateID(), e.Agent, e.Space, e.Reason, e.Ticket, e.PipelineRun, e.Owner, e.Parent, e.Attempt, m.At, m.Position)
@@ -33,6 +34,16 @@ var Projection = projections.New("runs", projections.Version(1),
 	}),
 	projections.On(func(b *pgx.Batch, m es.Meta, e ask.Answered) { closeAsk(b, m, e.Question) }),
 	projections.On(func(b *pgx.Batch, m es.Meta, e ask.Expired) { closeAsk(b, m, e.Question) }),
+
+	projections.On(func(b *pgx.Batch, m es.Meta, e form.Opened) {
+		b.Queue(`INSERT INTO open_forms VALUES ($1, $2, $3, $4, $5)`, m.Workspace, e.ID, e.Run, e.Questions, m.Position)
+	}),
+	projections.On(func(b *pgx.Batch, m es.Meta, _ form.Answered) {
+		b.Queue(`DELETE FROM open_forms WHERE workspace_id = $1 AND id = $2`, m.Workspace, m.AggregateID())
+	}),
+	projections.On(func(b *pgx.Batch, m es.Meta, e run.Completed) {
+		b.Queue(`DELETE FROM open_forms WHERE workspace_id = $1 AND run_id = $2`, m.Workspace, e.Run)
+	}),
 
 	projections.On(func(b *pgx.Batch, m es.Meta, e objective.Set) {
 		b.Queue(`INSERT INTO objectives VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`, m.Workspace, e.ID, e.Agent, e.Space, e.Kind, e.Text, e.CapCents, m.Position)

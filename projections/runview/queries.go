@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/form"
 	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/domain/objective"
 	"github.com/wardroom-mcp/wardroom/domain/policy"
@@ -100,6 +101,19 @@ type Incident struct {
 // Incidents lists each time that an agent crossed a share of its budget.
 func (q *Queries) Incidents(ctx context.Context, by es.Caller, w projections.Window) (projections.Items[Incident], error) {
 	return list[Incident](ctx, q, by, w, `SELECT agent_id, percent, spent_cents, budget_cents, at, position FROM budget_incidents WHERE workspace_id = $3`)
+}
+
+// Form is an item of form.list.
+type Form struct {
+	ID        form.ID         `json:"id"`
+	RunID     id.Run          `json:"run_id"`
+	Questions []form.Question `json:"questions"`
+	logged
+}
+
+// Forms lists those that wait for an answer.
+func (q *Queries) Forms(ctx context.Context, by es.Caller, w projections.Window) (projections.Items[Form], error) {
+	return list[Form](ctx, q, by, w, `SELECT id, run_id, questions, position FROM open_forms WHERE workspace_id = $3`)
 }
 
 // Running counts each agent's runs in progress.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/wardroom-mcp/wardroom/domain/ask"
 	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/form"
 	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/domain/message"
 	"github.com/wardroom-mcp/wardroom/domain/notes"
@@ -28,6 +29,7 @@ var Projection = projections.New("spaces", projections.Version(1),
 	projections.On(notice[ticket.Commented]),
 	projections.On(notice[product.Shown]),
 	projections.On(notice[ask.Opened]),
+	projections.On(notice[form.Opened]),
 	projections.On(notice[objective.Set]),
 	projections.On(notice[objective.Moved]),
 

@@ -19,6 +19,7 @@ import (
 	"github.com/wardroom-mcp/wardroom/domain/repo"
 	"github.com/wardroom-mcp/wardroom/domain/roster"
 	"github.com/wardroom-mcp/wardroom/domain/run"
+	"github.com/wardroom-mcp/wardroom/mcpapi/harness"
 	"github.com/wardroom-mcp/wardroom/mcpapi/operator"
 	"github.com/wardroom-mcp/wardroom/mcpapi/tools"
 	"github.com/wardroom-mcp/wardroom/projections"
@@ -46,6 +47,7 @@ func wireRuns(w *wiring) {
 		Sections: []runner.Section{{Title: "Memory", Text: w.recall}},
 		Limit:    c.MaxRuns, CapCents: float64(c.RunCapCents), Price: c.Model.Prices.Cents, Model: c.Model.Model,
 	}
+	w.runner.Adapters[runs.Builtin] = (&harness.Harness{Gate: w.gate, Endpoint: c.Model, Runs: w.runs, Messages: messages}).Run
 	w.objectives = objectives.New(w.kernel, w.runs)
 	asks := peers.New(w.kernel, w.runs, tickets.New(w.kernel, ticketview.New(w.models)))
 
