@@ -100,11 +100,17 @@ func TestABudgetStopsARunAndPausesItsAgent(t *testing.T) {
 	w := start(t).world(t)
 	w.rpc("budget.set", `{"agent_id": $1, "monthly_cents": 100}`, w.Ada)
 	w.program(w.Ada, "pi", `echo '{"type":"message_end","message":{"role":"assistant","usage":{"cost":{"total":1.25}}}}'; sleep 600`)
-	w.post("@ada spend")
+	ticket := w.call("create_ticket", `{"title": "Costly"}`).S("ticket_id")
+	w.call("comment_on_ticket", `{"ticket_id": $1, "content": "@ada spend"}`, ticket)
 	require.Equal(t, "budgetExceeded", w.completedRun(1).S("error_family"))
 	w.awaitAll("AgentLifecycleChanged", 1)
 	require.Equal(t, []string{"100", "80"}, w.rpc("budget.incidents", `{}`).Strings("items.#.percent"))
 	require.Equal(t, []string{"125", "paused"}, w.rpc("budget.list", `{}`).Strings("items.0.[spent_cents,lifecycle_status]"))
+	var cents float64
+	require.NoError(t, w.node.Kernel().DB.QueryRow(t.Context(), `
+		SELECT cost_cents FROM analytics.agent_costs JOIN analytics.ticket_costs USING (workspace_id, cost_cents)
+		WHERE agent_id = $1 AND ticket_id = $2`, w.Ada, ticket).Scan(&cents))
+	require.Equal(t, 125.0, cents)
 	w.as(w.Ada, "").refused("budget_exhausted", "delegate_task", `{"to_agent_id": $1, "title": "You do it"}`, w.Bo)
 	require.Equal(t, "active", w.rpc("budget.set", `{"agent_id": $1, "monthly_cents": 500}`, w.Ada).S("lifecycle_status"))
 }
