@@ -48,7 +48,7 @@ func acpAgent(ctx context.Context, j Job) (string, error) {
 	default: // an agent waits for further prompts
 		kill()
 		replies.Close()
-		<-exit
+		<-exit //nolint:errcheck // it only says that the program was killed
 	}
 	client.mu.Lock()
 	defer client.mu.Unlock()

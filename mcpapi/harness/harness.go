@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"time"
 
 	"github.com/openai/openai-go/v3"
@@ -93,7 +94,7 @@ func (s *session) turn(ctx context.Context) (said openai.ChatCompletionMessage, 
 		// The client has already repeated a request that the endpoint turned down.
 		if refused, ok := errors.AsType[*openai.Error](err); ok {
 			failure := adapters.Failure{Fault: run.Unknown, Why: fmt.Sprintf("the model's endpoint answered %d: %s", refused.StatusCode, refused.Message)}
-			if refused.StatusCode == 429 || refused.StatusCode >= 500 {
+			if refused.StatusCode == http.StatusTooManyRequests || refused.StatusCode >= http.StatusInternalServerError {
 				failure.Fault = run.Upstream
 			}
 			return said, failure
