@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/net/netutil"
 
+	"github.com/wardroom-mcp/wardroom/domain/address"
 	"github.com/wardroom-mcp/wardroom/domain/rig"
 )
 
@@ -35,8 +36,8 @@ type proxy struct {
 }
 
 // dial checks the name before it is looked up, and then the address.
-func (p proxy) dial(ctx context.Context, network, address string) (net.Conn, error) {
-	host, port, err := net.SplitHostPort(address)
+func (p proxy) dial(ctx context.Context, network, target string) (net.Conn, error) {
+	host, port, err := net.SplitHostPort(target)
 	if err != nil || !p.egress.Allows(host) {
 		return nil, errNotAllowed
 	}
@@ -53,13 +54,14 @@ func (p proxy) dial(ctx context.Context, network, address string) (net.Conn, err
 func (p proxy) check(host string, to netip.AddrPort) error {
 	ip := to.Addr().Unmap()
 	_, port, _ := net.SplitHostPort(to.String())
-	inner := ip.IsLoopback() || ip.IsUnspecified()
+	zone := address.ZoneOf(ip)
+	inner := zone == address.Host
 	switch {
 	case inner && port == p.serverPort:
 		return errOwnPort
 	case inner && host == "localhost", slices.Contains(p.egress.Hosts, ip.String()):
 		return nil
-	case inner || ip.IsLinkLocalUnicast():
+	case inner || zone == address.Link:
 		return errThisHost
 	}
 	return nil
