@@ -72,6 +72,8 @@ type Tool struct {
 	Run func(ctx context.Context, by es.Caller, input any) (any, error)
 	// Human, if set, says why a person must confirm this input. See WithHuman.
 	Human func(ctx context.Context, by es.Caller, input any) (string, error)
+	// Inspect, if set, turns the input into what Run takes. See Inspected.
+	Inspect func(ctx context.Context, by es.Caller, input any) (Inspection, error)
 }
 
 // Remote says where a bridged tool runs, and its name there.

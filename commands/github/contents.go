@@ -68,3 +68,11 @@ func (c *Client) Read(ctx context.Context, repo Repo, file Entry) ([]byte, error
 		return api.Git.GetBlobRaw(ctx, repo.Owner, repo.Name, url.PathEscape(file.SHA))
 	})
 }
+
+// Ahead reports whether head has commits that base lacks.
+func (c *Client) Ahead(ctx context.Context, repo Repo, base, head string) (bool, error) {
+	comparison, err := call(ctx, c, fmt.Sprintf("commit %s in %s", base, repo), func(api *gh.Client) (*gh.CommitsComparison, *gh.Response, error) {
+		return api.Repositories.CompareCommits(ctx, repo.Owner, repo.Name, base, head, &gh.ListOptions{PerPage: 1})
+	})
+	return comparison.GetAheadBy() > 0, err
+}

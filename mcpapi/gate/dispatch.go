@@ -35,6 +35,9 @@ func (g *Gate) dispatch(ctx context.Context, r *request) (mcpapi.Result, error) 
 	// at arguments that were later redacted.
 	ask := confirmation.Ask{SelfApproved: r.operator, Question: confirmation.Question{Tool: r.tool.Name, Arguments: arguments, Space: r.by.Governed}}
 	ask.Key = id.Derive[confirmation.Key](r.who.token, r.by.Principal(), string(r.by.Workspace), string(r.by.Governed), r.by.Key, hash)
+	if r.inspection != nil {
+		ask.Key = id.Derive[confirmation.Key](string(ask.Key), r.inspection.Digest())
+	}
 	if r.by.Key != "" {
 		r.by.ArgsHash = hash
 	}
@@ -146,7 +149,11 @@ func admit(r *request, verdict policy.Verdict) error {
 }
 
 func run(ctx context.Context, r *request) (mcpapi.Result, error) {
-	output, err := r.tool.Run(ctx, r.by, r.input)
+	input := r.input
+	if r.inspection != nil {
+		input = r.inspection
+	}
+	output, err := r.tool.Run(ctx, r.by, input)
 	if err != nil {
 		return mcpapi.Result{}, err
 	}

@@ -105,6 +105,8 @@ type request struct {
 	dialog   *Dialog
 	input    any
 	warnings []string
+	// inspection is set once an inspected tool has gathered its content.
+	inspection mcpapi.Inspection
 }
 
 // Call runs a tool. The error is a refusal (*es.Error), an *mcpapi.UnknownError

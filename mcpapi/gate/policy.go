@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"slices"
 
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/policy"
@@ -19,18 +20,43 @@ func (g *Gate) judge(ctx context.Context, r *request) (verdict policy.Verdict, e
 	if input, ok := r.input.(commandLine); ok {
 		question.Command = input.CommandLine()
 	}
+	var why string
+	if r.inspection != nil {
+		var more []policy.Action
+		more, why = r.inspection.Needs()
+		question.Actions = slices.Concat(question.Actions, more)
+	}
 	err = g.books.Recent(ctx, r.by, policy.Key, func(b policy.Book) error {
 		verdict = b.Judge(question)
 		return nil
 	})
-	if err != nil || verdict.Refusal != nil || r.tool.Human == nil {
+	if err != nil || verdict.Refusal != nil {
 		return verdict, err
 	}
-	why, err := r.tool.Human(ctx, r.by, r.input)
+	if r.tool.Inspect != nil && r.inspection == nil {
+		return g.inspect(ctx, r)
+	}
+	if r.tool.Human != nil {
+		why, err = r.tool.Human(ctx, r.by, r.input)
+	}
 	if why != "" {
 		verdict, r.needsOperator = policy.Verdict{Ask: why}, true
 	}
 	return verdict, err
+}
+
+// inspect judges a call again with its content. A refusal becomes the verdict,
+// so that the log records it and a key's stored outcome still wins.
+func (g *Gate) inspect(ctx context.Context, r *request) (policy.Verdict, error) {
+	inspection, err := r.tool.Inspect(ctx, r.by, r.input)
+	if es.CodeOf(err) != "" {
+		return policy.Verdict{Refusal: err}, nil
+	}
+	if err != nil {
+		return policy.Verdict{}, err
+	}
+	r.inspection = inspection
+	return g.judge(ctx, r)
 }
 
 // Preview says what each tool would meet if by called it now. It changes nothing.
