@@ -32,6 +32,7 @@ var families = []func(*wiring){
 	wireBridges,
 	wireWorkspace,
 	wireRuns,
+	wireSkills,
 	wireMessaging,
 	wireTickets,
 	wireMemory,

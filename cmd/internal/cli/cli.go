@@ -30,6 +30,7 @@ var own = []struct {
 	{"", statusCommand},
 	{"", versionCommand},
 	{"confirmation", watchCommand},
+	{"skill", scanCommand},
 }
 
 // env is what every command shares.
