@@ -28,6 +28,7 @@ var suites = []suite{
 	{"recall", recall},
 	{"memory", memory},
 	{"rigs", browserClicks},
+	{"cohorts", cohorts},
 }
 
 type options struct {

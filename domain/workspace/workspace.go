@@ -43,6 +43,7 @@ type Settings struct {
 	SecretGlobs        []string `json:"secret_exclude_globs,omitempty"`
 	ReviewConcurrency  int      `json:"review_concurrency"`
 	AutoPublishReviews bool     `json:"auto_publish_reviews"`
+	ReviewLevel        string   `json:"review_level,omitempty"`
 }
 
 // Check refuses a workspace that was never created, or is deleted.
@@ -86,6 +87,7 @@ type Upsert struct {
 	SecretGlobs        []string `json:"secret_exclude_globs,omitzero" max:"200" items:"100" jsonschema:"Files that hold secrets, such as **/.env."`
 	ReviewConcurrency  *int     `json:"review_concurrency,omitempty" range:"1,8" jsonschema:"Reviewers at once; 3, if never set."`
 	AutoPublishReviews *bool    `json:"auto_publish_reviews,omitempty" jsonschema:"Publish each finished review."`
+	ReviewLevel        string   `json:"review_level,omitempty" enum:"light,balanced,thorough" jsonschema:"For a review that names none; balanced, if never set."`
 }
 
 // An id names streams and folders, so it is kept plain.
@@ -107,6 +109,7 @@ func (c Upsert) Decide(w Workspace) ([]Event, error) {
 	es.Patch(&settings.Position, c.Position)
 	es.Patch(&settings.ReviewConcurrency, c.ReviewConcurrency)
 	es.Patch(&settings.AutoPublishReviews, c.AutoPublishReviews)
+	settings.ReviewLevel = cmp.Or(c.ReviewLevel, w.ReviewLevel)
 	if c.SecretGlobs != nil {
 		settings.SecretGlobs = nil
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/wardroom-mcp/wardroom/domain/notes"
 	"github.com/wardroom-mcp/wardroom/domain/objective"
 	"github.com/wardroom-mcp/wardroom/domain/product"
+	"github.com/wardroom-mcp/wardroom/domain/review"
 	"github.com/wardroom-mcp/wardroom/domain/space"
 	"github.com/wardroom-mcp/wardroom/domain/ticket"
 	"github.com/wardroom-mcp/wardroom/domain/todo"
@@ -32,6 +33,12 @@ var Projection = projections.New("spaces", projections.Version(1),
 	projections.On(notice[form.Opened]),
 	projections.On(notice[objective.Set]),
 	projections.On(notice[objective.Moved]),
+	projections.On(notice[review.Dispatched]),
+	projections.On(notice[review.FindingAdded]),
+	projections.On(notice[review.FindingConfirmed]),
+	projections.On(notice[review.FindingClosed]),
+	projections.On(notice[review.OpinionGiven]),
+	projections.On(notice[review.Finalized]),
 
 	projections.On(func(b *pgx.Batch, m es.Meta, e space.Created) {
 		b.Queue(`INSERT INTO spaces VALUES ($1, $2, $3, $4, $5, $6, coalesce($7, '{}'::text[]), $8, $8, $9)`,

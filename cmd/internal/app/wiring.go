@@ -41,6 +41,7 @@ var families = []func(*wiring){
 	wireProfiles,
 	wireGovernance,
 	wireProducts,
+	wireReviews,
 }
 
 // wiring is everything that the families declare. Declaring does no I/O: the

@@ -108,6 +108,10 @@ func (e *env) print(result json.RawMessage) error {
 	}
 	record = record.Without("warnings")
 
+	var document string
+	if len(record) == 1 && json.Unmarshal(record.Get("document"), &document) == nil {
+		return e.printDocument(document)
+	}
 	var rows []terminal.Record
 	if json.Unmarshal(record.Get("items"), &rows) != nil {
 		return terminal.Fields(e.out, record)
@@ -122,6 +126,19 @@ func (e *env) print(result json.RawMessage) error {
 		fmt.Fprintln(e.err, "There are more: raise --limit.")
 	}
 	return terminal.Fields(e.out, record.Without("items", "count", "has_more", "next_cursor"))
+}
+
+// printDocument writes a file's text as it is, unless a terminal would act on it.
+func (e *env) printDocument(document string) (err error) {
+	if terminal.Is(os.Stdout) {
+		lines := strings.Split(document, "\n")
+		for i, line := range lines {
+			lines[i] = terminal.Line(line)
+		}
+		document = strings.Join(lines, "\n")
+	}
+	_, err = fmt.Fprint(e.out, document)
+	return err
 }
 
 func (e *env) printRows(rows []terminal.Record) error {

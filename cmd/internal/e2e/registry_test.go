@@ -50,7 +50,7 @@ func startForSamples(t *testing.T, options ...option) *node {
 	for _, setup := range sampleSetups {
 		options = append(options, setup(t))
 	}
-	return start(t, options...)
+	return start(t, append(options, reviewSampleHub(t))...)
 }
 
 // everyTool runs a subtest for each tool that is wanted.

@@ -1,0 +1,95 @@
+package reviews
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/domain/review"
+	"github.com/wardroom-mcp/wardroom/domain/review/report"
+)
+
+// Opine is the input of submit_reviewer_verdict.
+type Opine struct {
+	Space id.Space `json:"space_id"`
+	review.Opinion
+}
+
+// Opined is its result.
+type Opined struct {
+	ID         id.Message     `json:"message_id"`
+	Space      id.Space       `json:"space_id"`
+	Reviewer   id.Agent       `json:"reviewer_id"`
+	Verdict    review.Verdict `json:"verdict"`
+	Confidence float64        `json:"confidence"`
+}
+
+// Opine records a reviewer's own verdict.
+func (h *Handlers) Opine(ctx context.Context, by es.Caller, c Opine) (Opined, error) {
+	place, closed := h.place(ctx, by, c.Space)
+	a, err := h.roster.Agent(ctx, by, c.Reviewer)
+	if err = cmp.Or(closed, err); err != nil {
+		return Opined{}, err
+	}
+	e := review.OpinionGiven{Place: place, Message: es.NewID[id.Message](by), Opinion: c.Opinion, Name: a.Name}
+	_, err = h.reviews.Change(ctx, by, c.Space, e.Decide)
+	return Opined{e.Message, c.Space, c.Reviewer, c.Verdict, c.Confidence}, err
+}
+
+// Final is the result of finalize_review.
+type Final struct {
+	Space  id.Space      `json:"space_id"`
+	Status review.Status `json:"status"`
+	review.Tally
+}
+
+// Finalize decides the verdict.
+func (h *Handlers) Finalize(ctx context.Context, by es.Caller, c review.Finalize) (Final, error) {
+	r, unknown := h.Get(ctx, by, c.Space)
+	_, closed := h.place(ctx, by, c.Space)
+	if err := cmp.Or(unknown, closed); err != nil {
+		return Final{}, err
+	}
+	e, err := decided[review.Finalized](h.reviews.Change(ctx, by, c.Space, h.informed(ctx, by, c, r).Decide))
+	return Final{c.Space, review.AwaitingApproval, e.Tally}, err
+}
+
+// informed adds what a decider cannot know. Echoes only collapse minor findings,
+// so a verdict does not wait for an embeddings endpoint that is down.
+func (h *Handlers) informed(ctx context.Context, by es.Caller, c review.Finalize, r review.Review) review.Finalize {
+	echoes, err := h.Lookups.Echoes(ctx, by, r.Live())
+	if err != nil {
+		slog.WarnContext(ctx, "findings were not compared with dismissed ones", "space", r.Space, "cause", err)
+	}
+	c.Message, c.Echoes = es.NewID[id.Message](by), echoes
+	return c
+}
+
+// Print is the input of review.report.
+type Print struct {
+	ID     id.Space `json:"id" jsonschema:"The review's space."`
+	Format string   `json:"format,omitempty" enum:"markdown,sarif" default:"markdown"`
+}
+
+// Printed is its result.
+type Printed struct {
+	Document string `json:"document"`
+}
+
+// Report writes out a review whose verdict is up to date.
+func (h *Handlers) Report(ctx context.Context, by es.Caller, c Print) (Printed, error) {
+	r, err := h.Get(ctx, by, c.ID)
+	if err != nil {
+		return Printed{}, err
+	}
+	if err := r.Decided(); err != nil {
+		return Printed{}, err
+	}
+	if c.Format == "sarif" {
+		document, err := report.SARIF(r)
+		return Printed{document}, err
+	}
+	return Printed{report.Markdown(r)}, nil
+}
