@@ -61,11 +61,13 @@ func (f *Folders) recorded(w id.Workspace, s id.Space, r id.Repo) (path, commit 
 }
 
 // CopyOf returns a space's working copy of a repo, or "" if it has none.
+// A run can put a link in its place at any time, so a reader must not follow one.
 func (f *Folders) CopyOf(w id.Workspace, s id.Space, r id.Repo) string {
-	if path, _ := f.recorded(w, s, r); exists(path) {
-		return path
+	path, _ := f.recorded(w, s, r)
+	if info, err := os.Lstat(path); err != nil || !info.IsDir() {
+		return ""
 	}
-	return ""
+	return path
 }
 
 func exists(path string) bool {

@@ -124,6 +124,22 @@ func stampOf(name string, now time.Time) (stamp, error) {
 	return stamp{st.Ino, st.Size, st.Mtim.Nano(), st.Ctim.Nano()}, nil
 }
 
+// openFolder follows a link only if the operator chose the path. A run could
+// replace its working copy by a link to another workspace's.
+func openFolder(name string, registered bool) (*os.Root, error) {
+	root, err := os.OpenRoot(name + "/") // the slash keeps it from waiting for a pipe
+	if err != nil || registered {
+		return root, err
+	}
+	opened, openErr := root.Stat(".")
+	named, nameErr := os.Lstat(name)
+	if openErr != nil || nameErr != nil || !os.SameFile(opened, named) {
+		root.Close()
+		return nil, errors.New("it was replaced by a link")
+	}
+	return root, nil
+}
+
 // read never leaves the root, and never waits for a pipe.
 func read(root *os.Root, name string) ([]byte, error) {
 	f, err := root.OpenFile(name, os.O_RDONLY|unix.O_NONBLOCK, 0)

@@ -38,7 +38,7 @@ type finding struct {
 // only a scan changes layers, so it reads them without a lock.
 func (t *tree) scan(ctx context.Context) (Report, error) {
 	x, started := t.repo.index, time.Now()
-	root, err := os.OpenRoot(t.root)
+	root, err := openFolder(t.root, t.registered())
 	if err != nil {
 		return Report{}, fmt.Errorf("its folder cannot be opened: %s", skip("", err).Reason)
 	}
