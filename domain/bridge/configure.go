@@ -15,8 +15,9 @@ var (
 	// Variable matches ${NAME}.
 	Variable = regexp.MustCompile(`\$\{([A-Za-z_][A-Za-z0-9_]*)\}`)
 	// A double underscore would make mcp__server__tool ambiguous.
-	validName  = regexp.MustCompile(`^[A-Za-z0-9]+([_-][A-Za-z0-9]+)*$`)
-	secretName = regexp.MustCompile(`(?i)authorization|cookie|token|secret|passw|credential|(^|[_-]|api)key$`)
+	validName   = regexp.MustCompile(`^[A-Za-z0-9]+([_-][A-Za-z0-9]+)*$`)
+	secretName  = regexp.MustCompile(`(?i)authorization|cookie|token|secret|passw|credential|(^|[_-]|api)key$`)
+	urlPassword = regexp.MustCompile(`://[^/:@\s]*:([^/@\s]+)@`)
 )
 
 // Add configures a server, in place of any with its name.
@@ -71,7 +72,12 @@ func (s Server) checkSecrets() error {
 		if strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") && i+1 < len(s.Args) && !strings.HasPrefix(s.Args[i+1], "-") {
 			arg += "=" + s.Args[i+1]
 		}
-		settings = append(settings, arg)
+		settings = append(settings, strings.Replace(arg, ": ", "=", 1)) // a header, for a program that relays
+	}
+	for _, text := range slices.Concat(s.Args, s.Env, []string{s.URL}) {
+		if found := urlPassword.FindStringSubmatch(text); found != nil {
+			settings = append(settings, "a URL's password="+found[1])
+		}
 	}
 	if u, err := url.Parse(address); err == nil && u.User != nil {
 		settings = append(settings, "the URL's password=given")

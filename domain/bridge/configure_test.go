@@ -18,14 +18,17 @@ func TestAddInfersTheTransportAndChangesNothingTwice(t *testing.T) {
 
 func TestAddRefusesPastedSecretsAndMuddledSettings(t *testing.T) {
 	for want, s := range map[string]Server{
-		"Authorization looks": {Name: "a", URL: "https://a.example", Headers: []string{"Authorization: Bearer abc"}},
-		"api_key looks":       {Name: "a", URL: "https://a.example/mcp?x=1&api_key=abc"},
-		"password looks":      {Name: "a", URL: "https://me:abc@a.example"},
-		"GITHUB_TOKEN looks":  {Name: "a", Command: "x", Env: []string{"HOME", "GITHUB_TOKEN=abc"}},
-		"--api-key looks":     {Name: "a", Command: "x", Args: []string{"--api-key", "abc"}},
-		"give either":         {Name: "a", Command: "x", URL: "https://a.example"},
-		"must start with":     {Name: "a", URL: "a.example"},
-		"name must be":        {Name: "a__b", Command: "x"},
+		"Authorization looks":  {Name: "a", URL: "https://a.example", Headers: []string{"Authorization: Bearer abc"}},
+		"api_key looks":        {Name: "a", URL: "https://a.example/mcp?x=1&api_key=abc"},
+		"password looks":       {Name: "a", URL: "https://me:abc@a.example"},
+		"GITHUB_TOKEN looks":   {Name: "a", Command: "x", Env: []string{"HOME", "GITHUB_TOKEN=abc"}},
+		"--api-key looks":      {Name: "a", Command: "x", Args: []string{"--api-key", "abc"}},
+		"a URL's password":     {Name: "a", Command: "x", Args: []string{"postgres://me:abc@db.example/app"}},
+		"URL's password looks": {Name: "a", Command: "x", Env: []string{"DATABASE_URL=postgres://me:abc@db.example/app"}},
+		"Cookie looks":         {Name: "a", Command: "x", Args: []string{"--header", "Cookie: abc"}},
+		"give either":          {Name: "a", Command: "x", URL: "https://a.example"},
+		"must start with":      {Name: "a", URL: "a.example"},
+		"name must be":         {Name: "a__b", Command: "x"},
 	} {
 		estest.Given(Events).When(Add{s}.Decide).ThenError(t, es.ErrInvalid, want)
 	}

@@ -120,9 +120,9 @@ func (c *connection) transport(ctx context.Context) mcp.Transport {
 	return &mcp.CommandTransport{Command: c.command, TerminateDuration: time.Second}
 }
 
-// RoundTrip adds the configured headers, for the configured host alone.
+// RoundTrip adds the configured headers, for the configured host alone, and never after a step down from TLS.
 func (c *connection) RoundTrip(r *http.Request) (*http.Response, error) {
-	if home, err := url.Parse(c.server.URL); err == nil && home.Host == r.URL.Host {
+	if home, err := url.Parse(c.server.URL); err == nil && home.Host == r.URL.Host && (home.Scheme == r.URL.Scheme || r.URL.Scheme == "https") {
 		r = r.Clone(r.Context())
 		for _, header := range c.server.Headers {
 			name, value, _ := strings.Cut(header, ":")

@@ -90,13 +90,14 @@ func (b *Bridges) Read(ctx context.Context, who gate.Identity, uri string) (resu
 
 // Prompt returns a bridged prompt.
 func (b *Bridges) Prompt(ctx context.Context, who gate.Identity, name string, arguments map[string]string) (result *mcp.GetPromptResult, err error) {
-	if !mcpapi.Bridged(ctx) || !slices.ContainsFunc(b.Offer().Prompts, func(p *mcp.Prompt) bool { return p.Name == name }) {
+	server, remote, _ := strings.Cut(name, "::")
+	l := b.link(server)
+	if l == nil || !mcpapi.Bridged(ctx) || !slices.ContainsFunc(b.Offer().Prompts, func(p *mcp.Prompt) bool { return p.Name == name }) {
 		return nil, es.ErrNotFound.Withf("there is no prompt %.200q", name)
 	}
-	server, remote, _ := strings.Cut(name, "::")
 	encoded, _ := es.Marshal(arguments) // only strings
 	sent := bridge.CallSent{Method: "prompts/get", Name: clean(remote, 200), Digest: digest(encoded)}
-	err = b.fetch(ctx, who, b.link(server), sent, func(ctx context.Context, c *connection) error {
+	err = b.fetch(ctx, who, l, sent, func(ctx context.Context, c *connection) error {
 		got, err := c.session.GetPrompt(ctx, &mcp.GetPromptParams{Name: remote, Arguments: arguments})
 		if err != nil {
 			return err
