@@ -55,6 +55,11 @@ func When[E es.Typed](react func(context.Context, *Reaction, es.Meta, E) error) 
 	}}
 }
 
+// Passing reports whether trying again may help: the error is no refusal, or only says "not now".
+func Passing(err error) bool {
+	return err != nil && (es.CodeOf(err) == "" || errors.Is(err, es.ErrUnavailable))
+}
+
 // Reactor turns events into commands and jobs. Its checkpoint is never reset,
 // so rebuilding read models repeats no side effect.
 type Reactor struct {
@@ -141,7 +146,7 @@ func (r *Reactor) react(ctx context.Context, records []es.Record) (jobs []river.
 			reacted = true
 			reaction := Reaction{By: record.Cause().System(r.name)}
 			err := rule.react(ctx, &reaction, record)
-			if _, refused := es.AsRefusal(err); refused && !errors.Is(err, es.ErrUnavailable) {
+			if err != nil && !Passing(err) {
 				slog.InfoContext(ctx, "a reaction was refused", "reactor", r.name, "event", record.ID, "code", es.CodeOf(err))
 			} else if err != nil {
 				return nil, false, fmt.Errorf("%s at position %d: %w", record.Type, record.Position, err)

@@ -85,6 +85,9 @@ func (h *Handlers) Admit(ctx context.Context, by es.Caller, agent id.Agent) (rt 
 	return rt, err
 }
 
+// Unconfined reports whether a program runs outside a sandbox here, or refuses to run any.
+func (h *Handlers) Unconfined() (bool, error) { return h.host.unconfined() }
+
 func (h Host) unconfined() (bool, error) {
 	switch missing := h.Sandbox(); {
 	case h.AllowUnconfined:

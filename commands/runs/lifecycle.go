@@ -2,7 +2,6 @@ package runs
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/wardroom-mcp/wardroom/commands"
@@ -36,28 +35,23 @@ func (h *Handlers) Engage(ctx context.Context, r run.Run, token string) error {
 func (h *Handlers) Finish(ctx context.Context, r run.Run, o run.Outcome) error {
 	by := r.Cause.System("finish_run")
 	if r.Credential != "" {
-		if _, err := h.access.Revoke(ctx, by, credential.Revoke{ID: r.Credential}); fatal(err) {
+		if _, err := h.access.Revoke(ctx, by, credential.Revoke{ID: r.Credential}); commands.Passing(err) {
 			return err
 		}
 	}
 	a, err := h.roster.Agent(ctx, by, r.Agent)
-	if fatal(err) {
+	if commands.Passing(err) {
 		return err
 	}
 	release := duty.Release{Released: duty.Released{Run: r.ID, Cents: o.Cents()}, Agent: r.Agent, Budget: a.MonthlyBudgetCents, Now: h.kernel.Now()}
 	if _, err := h.duties.Change(ctx, by, r.Agent, release.Decide); err != nil {
 		return err
 	}
-	if err := h.report(ctx, by, r, a.Name, o); fatal(err) {
+	if err := h.report(ctx, by, r, a.Name, o); commands.Passing(err) {
 		return err
 	}
 	_, err = h.runs.Update(ctx, by, r.ID, o.Decide)
 	return err
-}
-
-// fatal leaves out refusals, such as that of an archived space, which must not keep a run open.
-func fatal(err error) bool {
-	return err != nil && (es.CodeOf(err) == "" || errors.Is(err, es.ErrUnavailable))
 }
 
 // report posts the agent's answer, or why there is none.

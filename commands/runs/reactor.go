@@ -30,7 +30,7 @@ func (h *Handlers) woken(ctx context.Context, r *commands.Reaction, m es.Meta, e
 	if err == nil || errors.Is(err, ErrNoRuntime) {
 		return nil // an agent that connects by itself finds the message in the space
 	}
-	if fatal(err) {
+	if commands.Passing(err) {
 		return err
 	}
 	why := message.Message{Space: e.Space, Conversation: e.Conversation, Type: message.System, Content: "No run was started: " + err.Error()}

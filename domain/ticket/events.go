@@ -14,7 +14,7 @@ var Events = es.NewCatalog[Ticket]("ticket",
 	Created{}, Delegated{}, DetailsUpdated{}, ProjectChanged{},
 	StatusChanged{}, Started{}, Completed{}, Failed{}, Cancelled{},
 	Assigned{}, Reassigned{}, Unassigned{}, CollaboratorAdded{},
-	SpaceAttached{}, Commented{}, PRLinked{}, PRUnlinked{}, wake.In[Ticket]{})
+	SpaceAttached{}, Commented{}, PRLinked{}, PRUnlinked{}, ActivityRecorded{}, MemberReported{}, wake.In[Ticket]{})
 
 // Event is an event of a Ticket.
 type Event = es.Event[Ticket]
@@ -137,8 +137,10 @@ type (
 	}
 )
 
-func (Assigned) EventType() string            { return "TicketAssigned" }
-func (e Assigned) Apply(t *Ticket, _ es.Meta) { t.Assignee, t.Team = e.Agent, e.Team }
+func (Assigned) EventType() string { return "TicketAssigned" }
+func (e Assigned) Apply(t *Ticket, _ es.Meta) {
+	t.Assignee, t.Team, t.Routing = e.Agent, e.Team, Routing{}
+}
 
 func (Reassigned) EventType() string      { return "TicketReassigned" }
 func (Reassigned) Apply(*Ticket, es.Meta) {}

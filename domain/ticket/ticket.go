@@ -39,6 +39,7 @@ type Ticket struct {
 	Space         id.Space
 	PRs           []string
 	Delegation    Delegation
+	Routing       Routing
 }
 
 // Summary is a ticket as lists show it.

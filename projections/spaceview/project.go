@@ -14,6 +14,9 @@ import (
 	"github.com/wardroom-mcp/wardroom/domain/message"
 	"github.com/wardroom-mcp/wardroom/domain/notes"
 	"github.com/wardroom-mcp/wardroom/domain/objective"
+	"github.com/wardroom-mcp/wardroom/domain/orchestration"
+	"github.com/wardroom-mcp/wardroom/domain/pipeline"
+	"github.com/wardroom-mcp/wardroom/domain/plan"
 	"github.com/wardroom-mcp/wardroom/domain/product"
 	"github.com/wardroom-mcp/wardroom/domain/review"
 	"github.com/wardroom-mcp/wardroom/domain/space"
@@ -29,6 +32,10 @@ var Projection = projections.New("spaces", projections.Version(1),
 	projections.On(notice[message.Posted]),
 	projections.On(notice[ticket.Commented]),
 	projections.On(notice[product.Shown]),
+	projections.On(notice[plan.Submitted]),
+	projections.On(notice[plan.Rejected]),
+	projections.On(notice[orchestration.Proposed]),
+	projections.On(notice[pipeline.Drifted]),
 	projections.On(notice[ask.Opened]),
 	projections.On(notice[form.Opened]),
 	projections.On(notice[objective.Set]),

@@ -27,7 +27,11 @@ const (
 func (s *Server) follow(ctx context.Context) (err error) {
 	// Libraries narrate their every step; only their troubles are of interest.
 	quiet := slog.New(atLeast{slog.LevelWarn, slog.Default().Handler()})
+	if s.node, err = nodeID(s.config.Data); err != nil {
+		return err
+	}
 	s.jobs, err = river.NewClient(riverpgxv5.New(s.kernel.DB), &river.Config{
+		ID:           s.node,
 		Schema:       migrations.Schema,
 		Queues:       map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: jobWorkers}},
 		Workers:      s.workers,
@@ -71,6 +75,12 @@ func (s *Server) follow(ctx context.Context) (err error) {
 }
 
 func (s *Server) startJobs(ctx context.Context) error {
+	// River would leave the jobs that this node died over for an hour.
+	_, err := s.kernel.DB.Exec(ctx, `UPDATE wardroom.river_job SET state = 'available', max_attempts = greatest(max_attempts, attempt + 1)
+		WHERE state = 'running' AND attempted_by[cardinality(attempted_by)] = $1`, s.node)
+	if err != nil {
+		return fmt.Errorf("take up interrupted jobs: %w", err)
+	}
 	if err := s.jobs.Start(context.WithoutCancel(ctx)); err != nil {
 		return fmt.Errorf("start jobs: %w", err)
 	}

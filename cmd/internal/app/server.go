@@ -26,6 +26,8 @@ type Server struct {
 	DatabaseURL string
 
 	*wiring
+	// node stays the same for a data folder.
+	node     string
 	listener net.Listener
 	jobs     *river.Client[pgx.Tx]
 	// alive ends when shutdown begins.

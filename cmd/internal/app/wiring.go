@@ -42,6 +42,7 @@ var families = []func(*wiring){
 	wireGovernance,
 	wireProducts,
 	wireReviews,
+	wirePipelines,
 }
 
 // wiring is everything that the families declare. Declaring does no I/O: the

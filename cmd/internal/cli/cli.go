@@ -31,6 +31,7 @@ var own = []struct {
 	{"", versionCommand},
 	{"confirmation", watchCommand},
 	{"skill", scanCommand},
+	{"pipeline", pipelineSaveCommand},
 }
 
 // env is what every command shares.

@@ -1,0 +1,53 @@
+package pipelines
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/wardroom-mcp/wardroom/commands/schemas"
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/pipeline"
+)
+
+// Parse reads a template from YAML, of which JSON is a part. A refusal names
+// the line of each mistake.
+func Parse(source string) (t pipeline.Template, err error) {
+	var document yaml.Node
+	documents := yaml.NewDecoder(strings.NewReader(source))
+	if err := documents.Decode(&document); err != nil {
+		return t, es.ErrInvalid.Withf("the template is neither YAML nor JSON: %v", strings.TrimPrefix(err.Error(), "yaml: "))
+	}
+	var more yaml.Node
+	if documents.Decode(&more) == nil && more.Content[0].ShortTag() != "!!null" {
+		return t, es.ErrInvalid.Withf("line %d: a second document begins; save one template at a time", more.Line)
+	}
+	var c converter
+	encoded := c.convert(document.Content[0], templateType, "")
+	if len(c.wrong) == 0 {
+		if err := json.Unmarshal(encoded, &t); err != nil {
+			return t, fmt.Errorf("decode a template that has the right shape: %w", err)
+		}
+		c.wrong = t.Check(schemas.Check)
+	}
+	for i, v := range c.wrong {
+		c.wrong[i].Path = strings.TrimSuffix("line "+strconv.Itoa(c.line(v.Path))+", "+v.Path, ", ")
+	}
+	return t, c.wrong.Err()
+}
+
+var lastStep = regexp.MustCompile(`(^|\.)[^.\[]*$|\[\d+\]$`)
+
+// line returns where a path is, or else the nearest thing that holds it.
+func (c *converter) line(path string) int {
+	for shorter := ""; c.lines[path] == 0 && path != ""; path = shorter {
+		if shorter = lastStep.ReplaceAllString(path, ""); shorter == path {
+			shorter = ""
+		}
+	}
+	return c.lines[path]
+}

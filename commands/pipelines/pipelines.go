@@ -1,0 +1,193 @@
+// Package pipelines saves templates, starts runs of them and does their steps.
+package pipelines
+
+import (
+	"context"
+	"embed"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"strings"
+	"sync"
+
+	"github.com/wardroom-mcp/wardroom/commands"
+	"github.com/wardroom-mcp/wardroom/commands/runs"
+	"github.com/wardroom-mcp/wardroom/commands/schemas"
+	"github.com/wardroom-mcp/wardroom/commands/spaces"
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/domain/pipeline"
+	"github.com/wardroom-mcp/wardroom/domain/run"
+	"github.com/wardroom-mcp/wardroom/domain/ticket"
+)
+
+// Handlers are the family's commands.
+type Handlers struct {
+	kernel *commands.Kernel
+	// data is the server's data folder.
+	data      string
+	runs      *runs.Handlers
+	spaces    *spaces.Handlers
+	roster    commands.Roster
+	slots     commands.Slots
+	libraries *commands.Repository[string, pipeline.Library]
+	pipelines *commands.Repository[pipeline.RunID, pipeline.Run]
+	clocks    *commands.Repository[pipeline.TriggerID, pipeline.Clock]
+	tickets   *commands.Repository[id.Ticket, ticket.Ticket]
+}
+
+// New wires the handlers.
+func New(k *commands.Kernel, r *runs.Handlers, data string) *Handlers {
+	return &Handlers{
+		kernel: k, data: data, runs: r, spaces: spaces.New(k), roster: commands.NewRoster(k), slots: commands.NewSlots(k),
+		libraries: commands.For[string](k, pipeline.LibraryEvents),
+		pipelines: commands.For[pipeline.RunID](k, pipeline.Events),
+		clocks:    commands.For[pipeline.TriggerID](k, pipeline.ClockEvents),
+		tickets:   commands.For[id.Ticket](k, ticket.Events),
+	}
+}
+
+//go:embed builtin/*.yaml
+var builtInFiles embed.FS
+
+var builtIn = sync.OnceValue(func() map[string]pipeline.Template {
+	all := map[string]pipeline.Template{}
+	names, _ := fs.Glob(builtInFiles, "builtin/*")
+	for _, name := range names {
+		source, _ := builtInFiles.ReadFile(name) // it is embedded
+		t, err := Parse(string(source))
+		if err != nil {
+			panic(fmt.Sprintf("%s: %v", name, err))
+		}
+		t.Version, t.BuiltIn = 1, true
+		all[t.ID] = t
+	}
+	return all
+})
+
+// Library returns the workspace's templates, the built-in ones too, and its triggers.
+func (h *Handlers) Library(ctx context.Context, by es.Caller) (library pipeline.Library, err error) {
+	err = h.libraries.View(ctx, by, pipeline.LibraryKey, func(l pipeline.Library) error {
+		library = l.With(builtIn())
+		return nil
+	})
+	return library, err
+}
+
+// Save is the input of pipeline.save.
+type Save struct {
+	Source string `json:"source" max:"262144" jsonschema:"The template, as YAML or JSON."`
+}
+
+// Summary is a template as lists show it.
+type Summary struct {
+	ID      string `json:"id"`
+	Name    string `json:"name"`
+	Version int    `json:"version"`
+	Enabled bool   `json:"enabled"`
+	BuiltIn bool   `json:"built_in"`
+}
+
+// Summarize returns a template as lists show it.
+func Summarize(t pipeline.Template) Summary {
+	return Summary{t.ID, t.Name, t.Version, !t.Disabled(), t.BuiltIn}
+}
+
+// Save stores the next version of a template.
+func (h *Handlers) Save(ctx context.Context, by es.Caller, c Save) (Summary, error) {
+	t, err := Parse(c.Source)
+	if err != nil {
+		return Summary{}, err
+	}
+	_, err = h.libraries.Change(ctx, by, pipeline.LibraryKey, func(l pipeline.Library) ([]pipeline.LibraryEvent, error) {
+		return l.With(builtIn()).Save(t)
+	})
+	if err != nil {
+		return Summary{}, err
+	}
+	library, err := h.Library(ctx, by)
+	return Summarize(library.Templates[t.ID]), err
+}
+
+// Start is the input of pipeline.start.
+type Start struct {
+	TemplateID string          `json:"template_id" max:"100"`
+	Inputs     pipeline.Values `json:"inputs,omitempty" max:"524288"`
+}
+
+// StartByHand starts a template that has a manual trigger.
+func (h *Handlers) StartByHand(ctx context.Context, by es.Caller, c Start) (pipeline.Run, error) {
+	library, err := h.Library(ctx, by)
+	if err != nil {
+		return pipeline.Run{}, err
+	}
+	if _, err := library.Template(c.TemplateID); err != nil {
+		return pipeline.Run{}, err
+	}
+	for _, v := range library.Judge(by.Workspace, pipeline.Manual, c.Inputs) {
+		switch {
+		case v.Trigger.TemplateID != c.TemplateID:
+		case v.Refusal != "":
+			return pipeline.Run{}, es.ErrInvalid.Withf("nothing was started: %s", v.Refusal)
+		default:
+			return h.Start(ctx, by, es.NewID[pipeline.RunID](by), v.Brief)
+		}
+	}
+	return pipeline.Run{}, es.ErrDenied.Withf("%[1]s cannot be started by hand; allow that with `wardroom trigger set manual %[1]s`", c.TemplateID)
+}
+
+// Start begins a run, or returns the one that has the id.
+func (h *Handlers) Start(ctx context.Context, by es.Caller, key pipeline.RunID, b pipeline.Brief) (pipeline.Run, error) {
+	return h.pipelines.Create(ctx, by, key, pipeline.Start{ID: key, Brief: b, Now: h.kernel.Now()}.Decide)
+}
+
+// Get returns a run.
+func (h *Handlers) Get(ctx context.Context, by es.Caller, key pipeline.RunID) (pipeline.Run, error) {
+	return h.pipelines.Load(ctx, by, key)
+}
+
+// Cancel ends a run and stops its work.
+func (h *Handlers) Cancel(ctx context.Context, by es.Caller, key pipeline.RunID) (pipeline.Run, error) {
+	return h.pipelines.Update(ctx, by, key, pipeline.Cancel)
+}
+
+// Release lets held steps start, or with none, ends a pause.
+func (h *Handlers) Release(ctx context.Context, by es.Caller, key pipeline.RunID, steps ...string) (pipeline.Run, error) {
+	return h.pipelines.Update(ctx, by, key, pipeline.Release{Steps: steps, Now: h.kernel.Now()}.Decide)
+}
+
+// Output is the input of submit_output.
+type Output struct {
+	AgentID id.Agent        `json:"agent_id" as:"actor"`
+	Output  json.RawMessage `json:"output,omitempty" max:"262144"`
+}
+
+// Submitted is the result of submit_output.
+type Submitted struct {
+	RunID  id.Run `json:"run_id"`
+	Status string `json:"status"`
+	Note   string `json:"note,omitempty"`
+}
+
+// ErrOutput refuses an output that breaks its schema.
+var ErrOutput = es.Refusal("output_invalid", "the output breaks its schema")
+
+// Submit hands in the output of the caller's run.
+func (h *Handlers) Submit(ctx context.Context, by es.Caller, c Output) (Submitted, error) {
+	r, err := h.runs.Current(ctx, by)
+	if err != nil {
+		return Submitted{}, err
+	}
+	if r.PipelineRun == "" {
+		return Submitted{}, runs.ErrNoRun.Withf("your run is no pipeline step, so it takes no output; give your answer as your last message")
+	}
+	broken := strings.Join(schemas.Violations(r.OutputSchema, c.Output), "\n")
+	r, err = h.runs.Submit(ctx, by, r.ID, run.Submit{Output: c.Output, Invalid: broken != ""})
+	switch {
+	case err != nil || broken == "" || r.Permissive:
+		return Submitted{r.ID, "submitted", broken}, err
+	case r.Stopping != nil:
+		return Submitted{}, ErrOutput.Withf("that was the third invalid output, so the run has failed:\n%s", broken)
+	}
+	return Submitted{}, ErrOutput.Withf("mend these and submit again:\n%s", broken)
+}

@@ -1,0 +1,164 @@
+// Package pipeline is one engine for templates and orchestrations: a graph of
+// steps, and a pure decider that says which may start.
+package pipeline
+
+import (
+	"encoding/json"
+	"slices"
+)
+
+// The kinds of step.
+const (
+	KindTrigger  = "trigger"
+	KindListen   = "listen"
+	KindForEach  = "forEach"
+	KindJoin     = "join"
+	KindRouter   = "router"
+	KindTerminal = "terminal"
+)
+
+// The bodies: what a step does.
+const (
+	BodyTrigger   = "pipeline.trigger"
+	BodyPrompt    = "conversation.promptAgent"
+	bodyOldPrompt = "pipeline.promptAgent"
+	BodyTeam      = "team.dispatch"
+	BodyGate      = "human.gate"
+	BodyForEach   = "flow.forEach"
+	BodyCall      = "flow.callPipeline"
+	BodyCondition = "pipeline.condition"
+	BodyScript    = "pipeline.bashScript"
+	BodyPost      = "messaging.postSpace"
+)
+
+// Template is a pipeline as a person writes it.
+type Template struct {
+	ID          string  `json:"templateId"`
+	Name        string  `json:"name,omitempty"`
+	Description string  `json:"description,omitempty"`
+	Version     int     `json:"version,omitempty"`
+	Enabled     *bool   `json:"isEnabled,omitempty"`
+	BuiltIn     bool    `json:"isBuiltIn,omitempty"`
+	CapCents    float64 `json:"maxCostCents,omitempty"`
+	Inputs      []Input `json:"inputs,omitempty"`
+	Steps       []Step  `json:"steps"`
+}
+
+// Disabled reports whether the template has been switched off.
+func (t Template) Disabled() bool { return t.Enabled != nil && !*t.Enabled }
+
+// Step returns the step with an id.
+func (t Template) Step(key string) Step {
+	if i := slices.IndexFunc(t.Steps, func(s Step) bool { return s.ID == key }); i >= 0 {
+		return t.Steps[i]
+	}
+	return Step{}
+}
+
+// HandsOff reports whether any step gives work to an agent or another pipeline.
+func (t Template) HandsOff() bool {
+	return slices.ContainsFunc(t.Steps, func(s Step) bool {
+		return slices.Contains([]string{BodyPrompt, BodyTeam, BodyGate, BodyForEach, BodyCall}, s.Does())
+	})
+}
+
+// Input is a value that a run starts with.
+type Input struct {
+	Key      string          `json:"key"`
+	Label    string          `json:"label,omitempty"`
+	Type     string          `json:"type,omitempty"`
+	Required bool            `json:"required,omitempty"`
+	Default  json.RawMessage `json:"default,omitempty"`
+	Options  []string        `json:"options,omitempty"`
+}
+
+// Step is one node of the graph.
+type Step struct {
+	ID       string   `json:"id"`
+	Kind     string   `json:"kind"`
+	Body     string   `json:"bodyKey,omitempty"`
+	Triggers []Edge   `json:"triggers,omitempty"`
+	WaitFor  []string `json:"waitForStepIds,omitempty"`
+	Config   Config   `json:"config,omitzero"`
+}
+
+// Edge leads to a step once all its sources have completed, and a router among
+// them has chosen Route.
+type Edge struct {
+	Sources []string `json:"sourceStepIds"`
+	Route   string   `json:"routeKey,omitempty"`
+}
+
+// Does returns the step's body, or "" if it has no work to do.
+func (s Step) Does() string {
+	switch s.Body {
+	case bodyOldPrompt:
+		return BodyPrompt
+	case BodyTrigger:
+		return ""
+	}
+	return s.Body
+}
+
+// Sources returns every step that this one waits for.
+func (s Step) Sources() []string {
+	all := slices.Clone(s.WaitFor)
+	for _, edge := range s.Triggers {
+		all = append(all, edge.Sources...)
+	}
+	return all
+}
+
+// Config holds a step's settings.
+type Config struct {
+	Label          string          `json:"label,omitempty"`
+	Agent          string          `json:"agentId,omitempty"`
+	Team           string          `json:"teamId,omitempty"`
+	DispatchMode   string          `json:"dispatchMode,omitempty"`
+	Prompt         string          `json:"prompt,omitempty"`
+	Script         string          `json:"script,omitempty"`
+	InputKeys      []string        `json:"inputKeys,omitempty"`
+	OutputKey      string          `json:"outputKey,omitempty"`
+	OutputSchema   json.RawMessage `json:"outputSchema,omitempty"`
+	OutputMode     string          `json:"outputMode,omitempty"`
+	Reducer        string          `json:"reducer,omitempty"`
+	TimeoutMs      int64           `json:"timeoutMs,omitempty"`
+	ContinueOnFail bool            `json:"continueOnFail,omitempty"`
+	Retry          Retry           `json:"retryPolicy,omitzero"`
+	Extras         Extras          `json:"extras,omitzero"`
+}
+
+// Retry says how often a failed step is tried again.
+type Retry struct {
+	MaxAttempts    int    `json:"maxAttempts,omitempty"`
+	Backoff        string `json:"backoff,omitempty"`
+	InitialDelayMs *int64 `json:"initialDelayMs,omitempty"`
+}
+
+// Extras are the settings of particular bodies.
+type Extras struct {
+	Space       string     `json:"spaceId,omitempty"`
+	Mode        string     `json:"mode,omitempty"`
+	Ticket      string     `json:"ticketId,omitempty"`
+	Content     string     `json:"content,omitempty"`
+	IterableKey string     `json:"iterableKey,omitempty"`
+	ItemKey     string     `json:"itemKey,omitempty"`
+	Template    string     `json:"templateId,omitempty"`
+	Predicate   *Predicate `json:"predicate,omitempty"`
+	SwitchKey   string     `json:"switchKey,omitempty"`
+	Cases       []string   `json:"cases,omitempty"`
+	Default     string     `json:"default,omitempty"`
+	Network     bool       `json:"network,omitempty"`
+	// Idempotent is false for a step that must not run again after an interruption.
+	Idempotent *bool `json:"idempotent,omitempty"`
+	// FailedOutput stands for the output of a step that failed and continues.
+	FailedOutput json.RawMessage `json:"failedOutput,omitempty"`
+	// NeedsOne fails the run at a join none of whose sources completed.
+	NeedsOne bool `json:"needsOne,omitempty"`
+	// DriftCents is the cost above which the step has drifted.
+	DriftCents   float64 `json:"driftCents,omitempty"`
+	PauseOnDrift bool    `json:"pauseOnDrift,omitempty"`
+}
+
+// Repeatable reports whether the step may run again after an interruption.
+func (e Extras) Repeatable() bool { return e.Idempotent == nil || *e.Idempotent }
