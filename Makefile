@@ -33,7 +33,7 @@ lint: $(LINT)
 	$(LINT) run
 
 bench: build needs-rigs
-	@.ci/install postgres pgbench
+	@.ci/install postgres pgbench ctags
 	go run ./cmd/wardroom-bench $(ARGS)
 
 generate: needs-run

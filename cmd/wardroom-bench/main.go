@@ -27,6 +27,7 @@ var suites = []suite{
 	{"tickets", tickets},
 	{"recall", recall},
 	{"memory", memory},
+	{"code", code},
 	{"rigs", browserClicks},
 	{"cohorts", cohorts},
 }

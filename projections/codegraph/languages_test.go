@@ -37,6 +37,13 @@ var samples = map[string]struct{ symbols, edges, imports string }{
 		"Cart^Other Cart+Logs Cart.add>Logs.log Cart.add>Other.add run>Cart run>Cart.add", `Shop\Money`},
 	"cart.kt": {"11 classKind Basket, 11 field Basket.spare, 13 method Basket.put, 19 function run",
 		"Basket^Root Basket.put>Root.note Basket.put>Spare.put run>Basket run>Spare run>Basket.put", "kotlin.math.max"},
+	"cart.R":   {"5 function cart.add, 9 classKind Cart, 10 method Cart.size, 14 function run", "Cart.empty>Cart.size run>cart.add", "stats money.R"},
+	"cart.s":   {"2 variable LIMIT, 5 function cart_add, 10 function run", "run>cart_add", "money.inc"},
+	"Cart.m":   {"1 classKind Cart, 6 constructor Cart.Cart, 9 method Cart.add, 16 function total", "Cart.add>total", "money.tax"},
+	"cart.zig": {"7 classKind Cart, 8 field Cart.other, 12 method Cart.add, 17 function run", "Cart.add>Other.add run>Cart.add", "std"},
+	"cart.adb": {"3 classKind Cart, 4 classKind Cart.Line, 11 function Cart.Add, 19 function Cart.Run", "Cart.Add>Cart.Log Cart.Run>Cart.Add", "Ada.Text_IO"},
+	"cart.dart": {"3 mixin Logs, 7 field Cart.other, 8 constructor Cart.Cart, 9 constructor Cart.empty, 13 method Cart.add, 14 getter Cart.size, 15 setter Cart.size=",
+		"Cart^Other Cart+Logs Cart.empty>Other Cart.add>Logs.log Cart.add>Other.add run>Cart.add", "package:shop/money.dart"},
 	"cart.swift": {"7 classKind Cart, 9 constructor Cart.init, 12 extension Cart#2, 14 method Cart.add",
 		"Cart^Base Cart:Priced Cart.add>Base.log Cart.add>Other.add run>Cart.add", "Foundation"},
 }

@@ -19,6 +19,9 @@ type Process struct {
 	err    error // set before exited closes
 }
 
+// PID is the id of the process.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
 // Command prepares a program, without the WARDROOM_* variables of whoever runs it.
 func Command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)

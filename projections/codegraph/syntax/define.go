@@ -2,7 +2,6 @@ package syntax
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -29,14 +28,13 @@ func (x *extractor) named(m *match) (owner, name string) {
 
 func (x *extractor) define(m *match) {
 	owner, name := x.named(m)
-	if name == "" || name == "_" || len(name) > longestName || len(x.open) > deepest {
+	if name == "" || name == "_" && m.kind != outline.Constructor || len(name) > longestName || len(x.open) > deepest {
 		return
 	}
 	parent, end := x.top(), m.at[roleDefinition].end
 	switch {
 	case m.kind == kindScope:
-		at := slices.IndexFunc(x.Symbols, func(s outline.Symbol) bool { return s.Name == name && s.Kind.IsType() })
-		x.open = append(x.open, frame{end: end, symbol: int32(max(at, 0)), kind: kindScope, name: name, qualified: name})
+		x.open = append(x.open, frame{end: end, symbol: x.types[name], kind: kindScope, name: name, qualified: name})
 		return
 	case m.kind == outline.Variable && parent.kind.Runs():
 		x.bind(name, m.at[roleType])
@@ -70,7 +68,9 @@ func (x *extractor) define(m *match) {
 	}
 	s.Signature, s.Doc = x.signature(m), x.doc(m)
 	inside := frame{end: end, symbol: int32(len(x.Symbols)), kind: m.kind, name: name, qualified: s.Qualified}
-	s.Qualified = x.distinct(s)
+	if s.Qualified = x.distinct(s); s.Kind.IsType() && s.Owner == "" {
+		x.types[name] = inside.symbol
+	}
 	if x.Symbols = append(x.Symbols, s); !holds {
 		delete(parent.locals, name)
 		x.open = append(x.open, inside)

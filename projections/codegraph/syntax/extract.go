@@ -27,6 +27,7 @@ type extractor struct {
 	defined map[uint32]*match
 	open    []frame
 	taken   map[string]int
+	types   map[string]int32
 	used    map[outline.Use]bool
 	strings map[string]string
 }
@@ -53,7 +54,7 @@ type frame struct {
 
 func newExtractor(l *language, source string) *extractor {
 	x := &extractor{
-		language: l, source: source, lines: []uint32{0},
+		language: l, source: source, lines: []uint32{0}, types: map[string]int32{},
 		defined: map[uint32]*match{}, taken: map[string]int{}, used: map[outline.Use]bool{}, strings: map[string]string{},
 	}
 	for i := range len(source) {

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -23,6 +24,7 @@ import (
 	"github.com/smacker/go-tree-sitter/typescript/typescript"
 
 	"github.com/wardroom-mcp/wardroom/projections/codegraph/outline"
+	"github.com/wardroom-mcp/wardroom/projections/codegraph/syntax/grammars"
 )
 
 // language is a row of the table. Its lists are separated by spaces.
@@ -39,7 +41,9 @@ type language struct {
 	constructor string
 	// dotted says that a dot is a letter.
 	dotted bool
-	rules  outline.Language
+	// noise has groups that are blanked, because the grammar would trip over them.
+	noise *regexp.Regexp
+	rules outline.Language
 
 	once     sync.Once
 	compiled *query
@@ -55,22 +59,31 @@ var (
 	nested = outline.Language{ImplicitSelf: true}
 )
 
+// cppMacros are those in "class EXPORT Name {" and "void f() LOCKED(mu)".
+var cppMacros = regexp.MustCompile(`(?:class|struct) +([A-Z][A-Z\d_]{2,}) +\w+(?: final)?\s*[:{]|\)(?: const)?\s+([A-Z]+_[A-Z_]+\([^()\n]*\))\s*[{;]`)
+
 var languages = []*language{
+	{name: "Ada", extensions: "ads adb ada", grammar: grammars.Ada, queries: "ada", comments: "--", rules: nested},
+	{name: "Assembly", extensions: "s asm", grammar: grammars.Assembly, queries: "asm", comments: "; // # /* */", dotted: true, rules: outline.Language{Family: native.Family}},
 	{name: "C", extensions: "c", grammar: c.GetLanguage, queries: "c", comments: slashes, rules: native},
 	// A header may be of either language, and this grammar reads both.
-	{name: "C++", extensions: "cpp cc cxx h hpp hh hxx", grammar: cpp.GetLanguage, queries: "cpp c", comments: slashes, self: "this", rules: native},
+	{name: "C++", extensions: "cpp cc cxx h hpp hh hxx", grammar: cpp.GetLanguage, queries: "cpp c", comments: slashes, self: "this", noise: cppMacros, rules: native},
 	{name: "C#", extensions: "cs", grammar: csharp.GetLanguage, queries: "csharp", comments: slashes, self: "this", super: "base", rules: nested},
+	{name: "Dart", extensions: "dart", grammar: grammars.Dart, queries: "dart", comments: slashes, self: "this", super: "super", rules: nested},
 	{name: "Go", extensions: "go", grammar: golang.GetLanguage, queries: "go", comments: "// /* */", rules: outline.Language{Packages: true}},
 	{name: "Java", extensions: "java", grammar: java.GetLanguage, queries: "java", comments: slashes, self: "this", super: "super", rules: jvm},
 	{name: "JavaScript", extensions: "js jsx mjs cjs", grammar: javascript.GetLanguage, queries: "ecma javascript jsx", comments: slashes, self: "this", super: "super", constructor: "constructor", rules: script},
 	{name: "Kotlin", extensions: "kt kts", grammar: kotlin.GetLanguage, queries: "kotlin", comments: slashes, self: "this", super: "super", rules: jvm},
+	{name: "MATLAB", extensions: "m", grammar: grammars.MATLAB, queries: "matlab", comments: "%", rules: outline.Language{ImplicitSelf: true, Indexes: true}},
 	{name: "PHP", extensions: "php", grammar: php.GetLanguage, queries: "php", comments: slashes, self: "$this self static", super: "parent", constructor: "__construct"},
 	{name: "Python", extensions: "py pyi pyw", grammar: python.GetLanguage, queries: "python", comments: "#", self: "self cls", super: "super", constructor: "__init__"},
+	{name: "R", extensions: "r", grammar: grammars.R, queries: "r", comments: "#' #", self: "self private", super: "super", constructor: "initialize", dotted: true},
 	{name: "Ruby", extensions: "rb", grammar: ruby.GetLanguage, queries: "ruby", comments: "#", self: "self", constructor: "initialize", rules: nested},
 	{name: "Rust", extensions: "rs", grammar: rust.GetLanguage, queries: "rust", comments: "/// // /** */", self: "self Self"},
 	{name: "Swift", extensions: "swift", grammar: swift.GetLanguage, queries: "swift", comments: slashes, self: "self Self", super: "super", rules: nested},
 	{name: "TypeScript", extensions: "ts mts cts", grammar: typescript.GetLanguage, queries: "ecma typescript", comments: slashes, self: "this", super: "super", constructor: "constructor", rules: script},
 	{name: "TypeScript", extensions: "tsx", grammar: tsx.GetLanguage, queries: "ecma typescript jsx", comments: slashes, self: "this", super: "super", constructor: "constructor", rules: script},
+	{name: "Zig", extensions: "zig", grammar: grammars.Zig, queries: "zig", comments: "/// //", self: "Self", rules: nested},
 }
 
 var byExtension = sync.OnceValue(func() map[string]*language {

@@ -33,6 +33,9 @@ func squeeze(text string, limit int) string {
 // signature is a definition up to its body, or else up to its first block.
 func (x *extractor) signature(m *match) string {
 	whole, name := m.at[roleDefinition], m.at[roleName]
+	if t := m.at[roleType]; t.present() {
+		whole.start = min(whole.start, t.start) // an outline grammar may leave it outside
+	}
 	// Annotations on lines of their own are left out.
 	for strings.ContainsRune("@[#", rune(x.source[whole.start])) && x.line(whole.start) < x.line(name.start) {
 		whole.start = x.lines[x.line(name.start)-1]

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	sitter "github.com/smacker/go-tree-sitter"
@@ -28,7 +29,7 @@ var errSlow = fmt.Errorf("it takes over %v to parse", patience)
 type Parser struct{}
 
 // Version changes whenever a file might get another outline.
-func (Parser) Version() string { return "1" }
+func (Parser) Version() string { return "2" }
 
 // Language returns that of a file, or nil if such files are not indexed.
 func (Parser) Language(file string) *outline.Language {
@@ -56,6 +57,8 @@ func (Parser) Parse(ctx context.Context, file string, content []byte) (outline.O
 	if !bytes.HasSuffix(source, []byte("\n")) {
 		source = append(source, '\n')
 	}
+	x := newExtractor(l, string(source))
+	l.hush(source)
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, errSlow)
 	defer cancel()
 	tree, err := parse(ctx, l.grammar(), source)
@@ -63,12 +66,24 @@ func (Parser) Parse(ctx context.Context, file string, content []byte) (outline.O
 		return outline.Outline{}, err
 	}
 	defer tree.Close()
-	x := newExtractor(l, string(source))
 	if err := l.compiled.each(ctx, tree.RootNode(), x.source, x.take); err != nil {
 		return outline.Outline{}, err
 	}
 	x.Broken = tree.RootNode().HasError()
 	return x.finish(file), nil
+}
+
+func (l *language) hush(source []byte) {
+	if l.noise == nil {
+		return
+	}
+	for _, groups := range l.noise.FindAllSubmatchIndex(source, -1) {
+		for group := range slices.Chunk(groups[2:], 2) {
+			for i := group[0]; i < group[1]; i++ {
+				source[i] = ' '
+			}
+		}
+	}
 }
 
 // parse never gives the library a context that can end: one that ends just

@@ -3,7 +3,7 @@
 struct Base { void log() {} };
 struct Other { void put() {} };
 
-class Cart : public Base {
+class EXPORT Cart : public Base {
   Other *other;
 public:
   Cart() {}
