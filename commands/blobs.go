@@ -16,15 +16,24 @@ func BlobHash(body []byte) es.Blob {
 }
 
 // PutBlob stores a body in the caller's workspace. Call it before appending the
-// event that names the blob.
+// event that names the blob. A body that was redacted is stored anew: the
+// redacted events no longer name it.
 func (k *Kernel) PutBlob(ctx context.Context, by es.Caller, body []byte) (es.Blob, error) {
 	hash := BlobHash(body)
-	_, err := k.DB.Exec(ctx, `INSERT INTO wardroom.blobs VALUES ($1, $2, coalesce($3, ''::bytea)) ON CONFLICT DO NOTHING`,
+	_, err := k.DB.Exec(ctx, `INSERT INTO wardroom.blobs VALUES ($1, $2, coalesce($3, ''::bytea))
+		ON CONFLICT (workspace_id, hash) DO UPDATE SET body = excluded.body WHERE length(blobs.body) < length(excluded.body)`,
 		by.Workspace, hash, body)
 	if err != nil {
 		return "", fmt.Errorf("store blob %s: %w", hash, err)
 	}
 	return hash, nil
+}
+
+// BlankBlobs empties redacted bodies. Their rows stay, for a call that is just
+// about to name one.
+func (k *Kernel) BlankBlobs(ctx context.Context, by es.Caller, hashes []es.Blob) error {
+	_, err := k.DB.Exec(ctx, `UPDATE wardroom.blobs SET body = '' WHERE workspace_id = $1 AND hash = ANY($2)`, by.Workspace, hashes)
+	return err
 }
 
 // Blob returns a body that an event names.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/eventstore"
+	"github.com/wardroom-mcp/wardroom/eventstore/redact"
 )
 
 // Kernel is what every handler stands on. Handlers keep the pointer and read
@@ -36,7 +37,8 @@ type Kernel struct {
 
 // aggregate is a Repository of any type.
 type aggregate interface {
-	events() []es.Typed
+	describe() Aggregate
+	forget()
 }
 
 // Now returns the time at the precision that Postgres keeps.
@@ -52,6 +54,7 @@ func (k *Kernel) Now() time.Time {
 type Aggregate struct {
 	Kind   string
 	Events []es.Typed
+	Fold   func() es.Fold
 }
 
 // Aggregates lists every kind of stream that a wired handler uses.
@@ -60,9 +63,27 @@ func (k *Kernel) Aggregates() []Aggregate {
 	defer k.mu.Unlock()
 	var all []Aggregate
 	for _, kind := range slices.Sorted(maps.Keys(k.repositories)) {
-		all = append(all, Aggregate{kind, k.repositories[kind].events()})
+		all = append(all, k.repositories[kind].describe())
 	}
 	return all
+}
+
+// Shapes says where each type of event keeps its text and blobs.
+func (k *Kernel) Shapes() redact.Shapes {
+	shapes := redact.Shapes{}
+	for _, a := range k.Aggregates() {
+		shapes.Add(a.Events...)
+	}
+	return shapes
+}
+
+// Forget empties every repository's cache, after a redaction.
+func (k *Kernel) Forget() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, r := range k.repositories {
+		r.forget()
+	}
 }
 
 var errClosing = es.ErrUnavailable.Withf("the server is shutting down; repeat the call when it is back")

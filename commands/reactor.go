@@ -22,6 +22,10 @@ const (
 	idleSpan = 2000
 )
 
+// Restored marks where the log ended when it was last restored from a backup.
+// The first server went on to act on those events, so they queue only timers.
+const Restored eventstore.Checkpoint = "restored"
+
 // Reaction is one event's turn in a reactor.
 type Reaction struct {
 	// By is the server acting because of the event. A reactor may see an event
@@ -67,8 +71,9 @@ type Reactor struct {
 	rules  map[string][]Rule
 	health eventstore.Health
 
-	saved   es.Position // as far as this node knows
-	ignored int
+	saved    es.Position // as far as this node knows
+	ignored  int
+	restored es.Position
 }
 
 // NewReactor declares a reactor. Its name keys its checkpoint: never change it.
@@ -94,6 +99,9 @@ func (r *Reactor) Route(ctx context.Context, router *message.Router, k *Kernel, 
 		return err
 	}
 	if err := r.checkpoint().Ensure(ctx, k.DB, head); err != nil {
+		return err
+	}
+	if r.restored, err = Restored.Load(ctx, k.DB); err != nil && !errors.Is(err, pgx.ErrNoRows) {
 		return err
 	}
 	feed := eventstore.Feed{
@@ -151,7 +159,11 @@ func (r *Reactor) react(ctx context.Context, records []es.Record) (jobs []river.
 			} else if err != nil {
 				return nil, false, fmt.Errorf("%s at position %d: %w", record.Type, record.Position, err)
 			}
-			jobs = append(jobs, reaction.jobs...)
+			for _, job := range reaction.jobs {
+				if timer := job.InsertOpts != nil && job.InsertOpts.ScheduledAt.After(record.At); timer || record.Position > r.restored {
+					jobs = append(jobs, job)
+				}
+			}
 		}
 	}
 	return jobs, reacted, nil

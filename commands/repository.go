@@ -51,7 +51,11 @@ func For[K ~string, S any](k *Kernel, catalog *es.Catalog[S]) *Repository[K, S] 
 	return r
 }
 
-func (r *Repository[K, S]) events() []es.Typed { return r.catalog.Events() }
+func (r *Repository[K, S]) describe() Aggregate {
+	return Aggregate{r.catalog.Kind(), r.catalog.Events(), r.catalog.Fold}
+}
+
+func (r *Repository[K, S]) forget() { r.cache.Purge() }
 
 // Stream names the stream of an aggregate.
 func (r *Repository[K, S]) Stream(workspace id.Workspace, key K) string {

@@ -25,6 +25,7 @@ type suite struct {
 
 var suites = []suite{
 	{"tickets", tickets},
+	{"audit", auditTrail},
 	{"recall", recall},
 	{"memory", memory},
 	{"code", code},

@@ -30,7 +30,8 @@ var ErrKeyReused = es.Refusal("idempotency_key_reused",
 
 // Check refuses other arguments than those that hold the key.
 func (c Claim) Check(argsHash string) error {
-	if c.Held && c.ArgsHash != argsHash {
+	// After a redaction has erased the hash, any arguments pass for the first.
+	if c.Held && c.ArgsHash != "" && c.ArgsHash != argsHash {
 		return ErrKeyReused
 	}
 	return nil
@@ -46,7 +47,7 @@ type (
 	}
 	// Released frees the key of a call that was refused and so did nothing.
 	Released struct {
-		Code string `json:"code"`
+		Code string `json:"code" audit:"keep"`
 	}
 )
 

@@ -13,9 +13,9 @@ type Refusal struct{ Refused }
 
 // Refused has the caller and the tool in its envelope, and keeps no argument.
 type Refused struct {
-	Code  string   `json:"code"`
+	Code  string   `json:"code" audit:"keep"`
 	Space id.Space `json:"space_id,omitempty"`
-	Mode  string   `json:"mode,omitempty"`
+	Mode  string   `json:"mode,omitempty" audit:"keep"`
 	// Unrecorded counts the caller's refusals that the rate limit left out
 	// since its last recorded one.
 	Unrecorded int `json:"unrecorded,omitempty"`

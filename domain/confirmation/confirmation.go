@@ -65,13 +65,13 @@ type Confirmation struct {
 
 // Question is what a person is shown. The caller is in the envelope.
 type Question struct {
-	Tool string `json:"tool"`
+	Tool string `json:"tool" audit:"keep"`
 	// Arguments are as the tool will get them. Large ones are a blob instead.
 	Arguments     json.RawMessage `json:"arguments,omitempty"`
 	ArgumentsBlob es.Blob         `json:"arguments_blob,omitempty"`
 	Space         id.Space        `json:"space_id,omitempty"`
 	// Severity is warning or destructive.
-	Severity string `json:"severity"`
+	Severity string `json:"severity" audit:"keep"`
 	Reason   string `json:"reason"`
 }
 
@@ -84,8 +84,8 @@ type Reply struct {
 
 // Remember says for whom, for what and for how long an answer stands.
 type Remember struct {
-	Principal string    `json:"principal"`
-	Tool      string    `json:"tool"`
+	Principal string    `json:"principal" audit:"keep"`
+	Tool      string    `json:"tool" audit:"keep"`
 	Until     time.Time `json:"until,omitzero"`
 }
 
@@ -104,7 +104,7 @@ type (
 	// Spent says that a call took the outcome, so that no other can.
 	Spent struct {
 		ID   id.Confirmation `json:"id"`
-		Call string          `json:"call_id"`
+		Call string          `json:"call_id" audit:"keep"`
 	}
 )
 

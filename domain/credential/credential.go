@@ -100,7 +100,7 @@ type (
 	Issued struct {
 		Grant
 		// Hash is the token's SHA-256.
-		Hash string `json:"hash"`
+		Hash string `json:"hash" audit:"keep"`
 	}
 	Revoked struct{}
 )

@@ -76,6 +76,27 @@ func (c *Catalog[S]) Decode(r Record) (Event[S], error) {
 	return e, nil
 }
 
+// Fold replays one stream for a caller that does not know its type of state.
+type Fold struct {
+	Apply  func(Record) error
+	Decode func(Record) (Typed, error)
+	// State points to the state so far.
+	State any
+}
+
+// Fold starts a replay from nothing.
+func (c *Catalog[S]) Fold() Fold {
+	state := new(S)
+	decode := func(r Record) (Typed, error) { return c.Decode(r) }
+	return Fold{State: state, Decode: decode, Apply: func(r Record) error {
+		event, err := c.Decode(r)
+		if err == nil {
+			event.Apply(state, r.Meta)
+		}
+		return err
+	}}
+}
+
 // Decode returns the record's data as an E in its current shape.
 func Decode[E Typed](r Record) (E, error) {
 	var e E

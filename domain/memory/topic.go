@@ -73,7 +73,7 @@ type (
 	FactSuperseded struct {
 		FactID FactID `json:"fact_id"`
 		By     FactID `json:"superseded_by"`
-		Cause  string `json:"cause"`
+		Cause  string `json:"cause" audit:"keep"`
 		Reason string `json:"reason,omitempty"`
 	}
 	// FactRestored undoes the supersession by From.

@@ -36,7 +36,7 @@ func (RuleID) Prefix() string { return "rul" }
 type Rule struct {
 	ID       RuleID   `json:"id"`
 	Class    Action   `json:"class,omitempty"`
-	Command  string   `json:"command,omitempty"`
+	Command  string   `json:"command,omitempty" audit:"keep"`
 	Decision Decision `json:"decision"`
 	Agent    id.Agent `json:"agent_id,omitempty"`
 	Space    id.Space `json:"space_id,omitempty"`
@@ -53,12 +53,12 @@ type Dial struct {
 type Answer struct {
 	// ID is the confirmation at which it was given.
 	ID        id.Confirmation `json:"id"`
-	Principal string          `json:"principal"`
-	Tool      string          `json:"tool"`
+	Principal string          `json:"principal" audit:"keep"`
+	Tool      string          `json:"tool" audit:"keep"`
 	Approve   bool            `json:"approve"`
 	Until     time.Time       `json:"until,omitzero"`
 	// Event is the answer in the log, which later calls name as their cause.
-	Event string `json:"event_id"`
+	Event string `json:"event_id" audit:"keep"`
 }
 
 // Holds reports whether the answer is still remembered.

@@ -39,6 +39,7 @@ const (
 type Config struct {
 	Data           string
 	Addr           string
+	SigningKey     string
 	DatabaseURL    string
 	Confirm        gate.Posture
 	ConfirmWait    time.Duration
@@ -64,6 +65,7 @@ func (c *Config) Flags(f *pflag.FlagSet) {
 	c.Rigs.flags(f)
 	f.StringVar(&c.Addr, "addr", defaultAddr, "address to listen on")
 	f.StringVar(&c.DatabaseURL, "database-url", "", "Postgres to use, instead of one supervised in the data folder")
+	f.StringVar(&c.SigningKey, "signing-key", "", "file of the key that seals the log (default "+SigningKeyFile+" in the data folder, made at the first start)")
 	f.StringVar((*string)(&c.Confirm), "confirm", string(gate.ConfirmAll), "which tools ask a person first: all, bridged or none")
 	f.DurationVar(&c.ConfirmWait, "confirm-wait", defaultConfirmWait, "how long one call waits for its confirmation before it must be repeated")
 	f.BoolVar(&c.AllowAnonymous, "allow-anonymous", false, "give callers without a token the client role (loopback only)")

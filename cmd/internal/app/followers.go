@@ -46,6 +46,9 @@ func (s *Server) follow(ctx context.Context) (err error) {
 		return err
 	}
 	s.models.Route(router)
+	if s.sealer != nil {
+		s.sealer.Route(router, s.kernel.Store)
+	}
 	for _, x := range s.indexes {
 		x.Route(router, s.kernel.Store)
 		s.undo = append(s.undo, x.Close)

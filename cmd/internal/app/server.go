@@ -53,7 +53,7 @@ func Start(ctx context.Context, config Config) (_ *Server, err error) {
 	s.kernel.Closing = s.alive.Done()
 	s.stopped = sync.OnceValue(s.unwind)
 	for _, step := range []func(context.Context) error{
-		s.lockData, s.listen, s.openDatabase, s.openLog, s.follow, s.bootstrap, s.startServices, s.startJobs, s.serve,
+		s.lockData, s.listen, s.openDatabase, s.claimFormat, s.openSeals, s.openLog, s.follow, s.bootstrap, s.startServices, s.startJobs, s.serve,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, s.Stop())

@@ -24,6 +24,9 @@ func (w *wiring) followers(ctx context.Context) ([]operator.Follower, es.Positio
 	for _, reactor := range w.reactors {
 		progress = append(progress, reactor.Progress())
 	}
+	if w.sealer != nil {
+		progress = append(progress, w.sealer.Progress())
+	}
 	head, err := w.kernel.Store.Head(ctx)
 	followers := make([]operator.Follower, len(progress))
 	for i, p := range progress {

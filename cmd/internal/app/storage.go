@@ -52,6 +52,9 @@ func (s *Server) openLog(ctx context.Context) error {
 	}
 	s.atStop(store.Close)
 	s.kernel.Store = store
+	if err := s.redactions.Open(ctx); err != nil {
+		return err
+	}
 	s.atStop(s.models.Close)
-	return s.models.Open(ctx, s.kernel.DB.Config(), store)
+	return s.models.Open(ctx, s.kernel.DB.Config(), s.kernel.Store)
 }

@@ -12,9 +12,11 @@ import (
 	"github.com/wardroom-mcp/wardroom/commands/github"
 	"github.com/wardroom-mcp/wardroom/commands/memories"
 	"github.com/wardroom-mcp/wardroom/commands/objectives"
+	"github.com/wardroom-mcp/wardroom/commands/redactions"
 	"github.com/wardroom-mcp/wardroom/commands/runner"
 	"github.com/wardroom-mcp/wardroom/commands/runs"
 	"github.com/wardroom-mcp/wardroom/commands/workdir"
+	"github.com/wardroom-mcp/wardroom/eventstore/seal"
 	"github.com/wardroom-mcp/wardroom/mcpapi"
 	"github.com/wardroom-mcp/wardroom/mcpapi/bridge"
 	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
@@ -29,6 +31,7 @@ import (
 var families = []func(*wiring){
 	wireGate,
 	wireAnalytics,
+	wireAudit,
 	wireBridges,
 	wireWorkspace,
 	wireRuns,
@@ -58,6 +61,8 @@ type wiring struct {
 	gate          *gate.Gate
 	bridges       *bridge.Bridges
 	confirmations *confirmations.Handlers
+	redactions    *redactions.Handlers
+	sealer        *seal.Sealer // nil on a node without the key
 	github        *github.Client
 
 	// Set by wireRuns, for the families after it.

@@ -1,0 +1,185 @@
+package e2e
+
+import (
+	"context"
+	"encoding/hex"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/mod/sumdb/note"
+
+	"github.com/wardroom-mcp/wardroom/cmd/internal/app"
+	"github.com/wardroom-mcp/wardroom/commands"
+	"github.com/wardroom-mcp/wardroom/commands/redactions"
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/domain/ticket"
+	"github.com/wardroom-mcp/wardroom/eventstore"
+	"github.com/wardroom-mcp/wardroom/eventstore/redact"
+	"github.com/wardroom-mcp/wardroom/eventstore/seal"
+	"github.com/wardroom-mcp/wardroom/mcpapi"
+)
+
+const redactionSecret = "zq9xv7hunterwk42"
+
+func auditVerify(t *testing.T, sealing *node, c client) seal.Report {
+	public, err := os.ReadFile(filepath.Join(sealing.config.Data, app.PublicKeyFile))
+	require.NoError(t, err)
+	key, err := note.NewVerifier(strings.TrimSpace(string(public)))
+	require.NoError(t, err)
+	report, err := seal.Verifier{Key: key, Shapes: sealing.Kernel().Shapes()}.Verify(strings.NewReader(auditGet(c, "/audit/export").Body.Raw))
+	require.NoError(t, err)
+	return report
+}
+
+// redactionLeaks names the tables and files that hold the secret.
+func redactionLeaks(t *testing.T, n *node) (leaks []string) {
+	db := n.Kernel().DB
+	var tables []string
+	require.NoError(t, db.QueryRow(t.Context(), `SELECT array_agg(schemaname || '.' || tablename) FROM pg_tables WHERE schemaname ~ '^(rm_|next_|wardroom)'`).Scan(&tables))
+	for _, table := range tables {
+		var holds bool
+		require.NoError(t, db.QueryRow(t.Context(), `SELECT EXISTS (SELECT FROM `+table+` r WHERE r::text ~* $1)`,
+			redactionSecret+"|"+hex.EncodeToString([]byte(redactionSecret))).Scan(&holds))
+		if holds {
+			leaks = append(leaks, table)
+		}
+	}
+	_ = filepath.WalkDir(n.config.Data, func(path string, _ fs.DirEntry, _ error) error {
+		if content, _ := os.ReadFile(path); strings.Contains(string(content), redactionSecret) {
+			leaks = append(leaks, path)
+		}
+		return nil
+	})
+	return leaks
+}
+
+func TestARedactionLeavesTheSecretNowhere(t *testing.T) {
+	t.Parallel()
+	n := start(t, confirming)
+	other, absent := n.join(t), n.join(t)
+	w, op, before := n.world(t), n.operator(t), n.head(t)
+	call := func(tool, arguments string) reply {
+		return reply{Result: w.rpc("tool.call", `{"name": "`+tool+`", "arguments": `+arguments+`}`).Get("result")}
+	}
+	keyed := fill(`{"title": $1, "description": "Stays", "idempotency_key": "k"}`, "Use "+redactionSecret)
+	key := call("create_ticket", keyed).S("ticket_id")
+	call("propose_fact", set(samples["propose_fact"].args(w), "content", "The deploy password is "+redactionSecret))
+	product := call("create_work_product", `{"title": "Notes", "artifact_type": "note"}`).S("id")
+	save := fill(`{"work_product_id": $1, "content": $2}`, product, strings.Repeat("line\n", 5000)+redactionSecret)
+	revision := call("save_work_product_revision", save).S("revision_id")
+	w.rpc("tool.call", `{"name": "save_work_product_revision", "arguments": `+set(set(save, "content", "Clean"), "base_revision_id", revision)+`}`)
+	w.rpc("agent.update", `{"id": $1, "title": $2}`, w.Ada, redactionSecret)
+	w.rpc("agent.update", `{"id": $1, "skills": ["sql"]}`, w.Ada) // repeats the whole profile
+	search := func(on *node) string { return w.on(on).call("search_memory", `{"query": "deploy password"}`).Raw }
+	profile := func(on *node) string {
+		return on.operator(t).rpc("agent.show", `{"workspace_id": $1, "id": $2}`, w.Workspace, w.Ada).Raw
+	}
+	require.Contains(t, search(other)+profile(other), redactionSecret)
+	require.Contains(t, search(absent), redactionSecret)
+	absent.stop(t)
+	require.Greater(t, len(redactionLeaks(t, n)), 5)
+	auditVerify(t, n, op)
+
+	redactFirst := func(eventType, field, more string) reply {
+		return w.tryRPC("event.redact", `{"event_id": $1, "fields": [$2], "reason": "Pasted"`+more+`}`, n.await(t, before, eventType).ID, field)
+	}
+	require.Contains(t, redactFirst("TicketCreated", "priority", "").Text, "it has text in: title, description")
+	require.Equal(t, []string{"ConfirmationRequested", "TicketCreated", "CallCompleted"},
+		redactFirst("TicketCreated", "title", `, "dry_run": true`).Strings("items.#(fields.#>0)#.type"))
+	require.Empty(t, ofType(n.events(t, before), es.RedactedType))
+	for _, target := range [][2]string{{"TicketCreated", "title"}, {"TicketCreated", "title"}, {"FactProposed", "content"}, {"WorkProductRevised", "body"}, {"AgentProfileChanged", "title"}} {
+		got := redactFirst(target[0], target[1], "")
+		require.Equal(t, "erased", got.S("storage"), got.Text)
+	}
+	require.Empty(t, redactionLeaks(t, n))
+	absent.restart(t)
+	for _, on := range []*node{other, absent} {
+		require.Eventually(t, func() bool {
+			count, _ := os.ReadFile(filepath.Join(on.config.Data, "indexes.redacted"))
+			return string(count) == "4\n"
+		}, time.Minute, 20*time.Millisecond)
+		require.Empty(t, redactionLeaks(t, on))
+		require.NotContains(t, search(on)+profile(on)+auditGet(op.on(on), "/audit/export").Body.Raw, redactionSecret)
+	}
+	created := n.await(t, before, "TicketCreated")
+	require.JSONEq(t, `{"title": "", "description": "Stays"}`, string(created.Data))
+	require.Empty(t, created.Salt+created.ArgsHash)
+	require.Equal(t, key, call("create_ticket", keyed).S("ticket_id"), "the key still gives its first result")
+	require.Equal(t, []string{"Clean", ""}, call("get_work_product", fill(`{"work_product_id": $1}`, product)).Strings("revisions.#.content"))
+
+	require.Empty(t, redactFirst("TicketCreated", "description", "").Code)
+	require.Equal(t, 5, auditVerify(t, n, op).Redactions)
+	rows := readModelRows(t, n)
+	op.rpc("projection.rebuild", `{}`)
+	require.Equal(t, rows, readModelRows(t, n))
+
+	// The same body saved again is kept, and does not come back in the old revision.
+	again := call("create_work_product", `{"title": "Again", "artifact_type": "note"}`).S("id")
+	call("save_work_product_revision", set(save, "work_product_id", again))
+	require.Contains(t, call("get_work_product", fill(`{"work_product_id": $1}`, again)).Raw, redactionSecret)
+	require.NotContains(t, call("get_work_product", fill(`{"work_product_id": $1}`, product)).Raw, redactionSecret)
+	auditVerify(t, n, op)
+}
+
+type redactionNothingDerived struct{}
+
+func (redactionNothingDerived) RebuildShared(context.Context, []string) error { return nil }
+func (redactionNothingDerived) RebuildOwn(context.Context, int) error         { return nil }
+
+func TestAStoreThatCannotEraseIsMasked(t *testing.T) {
+	t.Parallel()
+	n := start(t)
+	w, before := n.world(t), n.head(t)
+	w.call("create_ticket", `{"title": $1}`, redactionSecret)
+	event := n.await(t, before, "TicketCreated")
+	auditVerify(t, n, n.operator(t)) // waits for its seal
+	stored := n.Kernel().Store.(*redact.Store).Store
+	k := &commands.Kernel{Store: struct{ eventstore.Store }{stored}, DB: n.Kernel().DB}
+	commands.For[id.Ticket](k, ticket.Events)
+	h := redactions.New(k, redactionNothingDerived{})
+	require.NoError(t, h.Open(t.Context()))
+	result, err := h.Redact(t.Context(), commands.System("test"), redactions.Redact{Event: event.ID, Fields: []string{"title"}, Reason: "Pasted"})
+	require.NoError(t, err)
+	require.Equal(t, "masked", result.Storage)
+	require.Contains(t, result.Warnings[0], "cannot erase")
+	require.Contains(t, redactionLeaks(t, n), "wardroom.events")
+
+	n.restart(t)
+	n.operator(t).rpc("projection.rebuild", `{}`)
+	require.Equal(t, []string{"wardroom.events"}, redactionLeaks(t, n))
+	require.NotContains(t, auditGet(n.operator(t), "/events").Body.Raw, redactionSecret)
+	require.Equal(t, 1, auditVerify(t, n, n.operator(t)).RedactedEvents)
+}
+
+// A field that fails here is structure, not text: tag it audit:"keep".
+func TestEveryToolsEventsReplayWithAllTextBlanked(t *testing.T) {
+	t.Parallel()
+	n := startForSamples(t)
+	everyTool(t, func(tool *mcpapi.Tool) bool { return tool.Mutates }, func(t *testing.T, tool *mcpapi.Tool, s sample) {
+		w := n.world(t)
+		w.call(tool.Name, s.args(w))
+	})
+	n.operator(t).rpc("workspace.list", `{}`)
+	shapes, masks, folds := n.Kernel().Shapes(), redact.Masks{}, map[string]es.Fold{}
+	aggregates := map[string]commands.Aggregate{}
+	for _, a := range app.Aggregates() {
+		aggregates[a.Kind] = a
+	}
+	for _, r := range n.events(t, 0) {
+		for _, f := range shapes.Fields(r.Type, r.Data) {
+			masks[r.ID] = append(masks[r.ID], f.Blank())
+		}
+		if r.Revision == 1 {
+			folds[r.Stream] = aggregates[r.Kind()].Fold()
+		}
+		require.NoError(t, folds[r.Stream].Apply(masks.Apply(r)))
+	}
+	n.Kernel().Store.(*redact.Store).Use(masks)
+	n.operator(t).rpc("projection.rebuild", `{}`)
+}

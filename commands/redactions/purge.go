@@ -1,0 +1,136 @@
+package redactions
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/wardroom-mcp/wardroom/commands"
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/domain/redaction"
+	"github.com/wardroom-mcp/wardroom/eventstore"
+	"github.com/wardroom-mcp/wardroom/eventstore/redact"
+)
+
+// orphanAge is how long a redaction is left to the node that began it.
+const orphanAge = time.Minute
+
+// Open puts the masks between the kernel and its store, before anything reads it.
+func (h *Handlers) Open(ctx context.Context) error {
+	h.store = &redact.Store{Store: h.kernel.Store}
+	h.kernel.Store = h.store
+	_, err := h.Sync(ctx)
+	return err
+}
+
+type entry struct {
+	workspace id.Workspace
+	redaction.Entry
+}
+
+func (h *Handlers) entries(ctx context.Context) (all []entry, err error) {
+	var workspaces []id.Workspace
+	err = h.directory.View(ctx, es.Caller{}, redaction.Key, func(d redaction.Directory) error {
+		workspaces = slices.Clone(d.Workspaces)
+		return nil
+	})
+	for i := 0; err == nil && i < len(workspaces); i++ {
+		err = h.books.View(ctx, es.Caller{Workspace: workspaces[i]}, redaction.Key, func(b redaction.Book) error {
+			for _, e := range b.Entries {
+				all = append(all, entry{workspaces[i], e})
+			}
+			return nil
+		})
+	}
+	return all, err
+}
+
+// Sync masks every redaction so far on this node, and returns their number.
+func (h *Handlers) Sync(ctx context.Context) (int, error) {
+	all, err := h.sync(ctx)
+	return len(all), err
+}
+
+func (h *Handlers) sync(ctx context.Context) ([]entry, error) {
+	h.masking.Lock()
+	defer h.masking.Unlock()
+	all, err := h.entries(ctx)
+	if err != nil || len(all) == h.masked {
+		return all, err
+	}
+	masks := redact.Masks{}
+	for _, e := range all {
+		masks.Add(e.Redaction)
+	}
+	h.store.Use(masks)
+	h.kernel.Forget()
+	h.masked = len(all)
+	return all, nil
+}
+
+// Follow takes other nodes' redactions out of this node's caches and indexes,
+// and finishes any that a crash cut short. It runs until ctx ends.
+func (h *Handlers) Follow(ctx context.Context) {
+	wake, stop := h.kernel.Watcher.Watch(func(r es.Record) bool { return r.Type == es.RedactedType })
+	defer stop()
+	for age := time.Duration(0); ; age = orphanAge {
+		if err := h.purge(ctx, age); err != nil && ctx.Err() == nil {
+			slog.WarnContext(ctx, "a redaction could not be finished, and will be tried again", "error", err)
+		}
+		select {
+		case <-wake:
+		case <-time.After(orphanAge):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// purge finishes the redactions of at least some age, and cleans this node of all.
+func (h *Handlers) purge(ctx context.Context, age time.Duration) error {
+	h.purging.Lock()
+	defer h.purging.Unlock()
+	all, err := h.sync(ctx)
+	if err != nil {
+		return err
+	}
+	for _, e := range all {
+		if !e.Finished && (age == 0 || h.kernel.Now().Sub(e.At) >= age) {
+			if err := h.finish(ctx, e); err != nil {
+				return err
+			}
+		}
+	}
+	return h.derived.RebuildOwn(ctx, len(all))
+}
+
+func (h *Handlers) finish(ctx context.Context, e entry) error {
+	var remains []es.Record
+	var types []string
+	for _, erasure := range e.Erasures {
+		for r, err := range h.store.ReadStream(ctx, erasure.Stream, erasure.Revision-1) {
+			if err != nil {
+				return err
+			}
+			remains, types = append(remains, r), append(types, r.Type)
+			break
+		}
+	}
+	if eraser, ok := h.store.Store.(eventstore.Eraser); ok {
+		if err := eraser.Erase(ctx, remains); err != nil {
+			return err
+		}
+	}
+	if err := h.derived.RebuildShared(ctx, types); err != nil {
+		return err
+	}
+	by := commands.System("finish_redaction").In(e.workspace)
+	by.Causation = e.ID
+	if err := h.kernel.BlankBlobs(ctx, by, e.Blobs); err != nil {
+		return err
+	}
+	_, err := h.books.Change(ctx, by, redaction.Key, redaction.Finished{Redaction: e.ID}.Decide)
+	return err
+}

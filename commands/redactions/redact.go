@@ -1,0 +1,157 @@
+// Package redactions takes text out of the log and all that was made from it.
+package redactions
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/wardroom-mcp/wardroom/commands"
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/domain/redaction"
+	"github.com/wardroom-mcp/wardroom/eventstore"
+	"github.com/wardroom-mcp/wardroom/eventstore/redact"
+	"github.com/wardroom-mcp/wardroom/eventstore/seal"
+)
+
+// Derived is what is built from the log, and so may hold its text.
+type Derived interface {
+	// RebuildShared rebuilds the read models that read these types of event.
+	RebuildShared(ctx context.Context, eventTypes []string) error
+	// RebuildOwn rebuilds this node's indexes, unless it did so after this many redactions.
+	RebuildOwn(ctx context.Context, redactions int) error
+}
+
+// Handlers are the family's commands.
+type Handlers struct {
+	kernel    *commands.Kernel
+	derived   Derived
+	books     *commands.Repository[string, redaction.Book]
+	directory *commands.Repository[string, redaction.Directory]
+
+	store   *redact.Store
+	masking sync.Mutex
+	masked  int // redactions in the store's masks
+	purging sync.Mutex
+}
+
+// New wires the handlers.
+func New(k *commands.Kernel, derived Derived) *Handlers {
+	return &Handlers{
+		kernel: k, derived: derived,
+		books: commands.For[string](k, redaction.Events), directory: commands.For[string](k, redaction.DirectoryEvents),
+	}
+}
+
+// Redact is the input of event.redact.
+type Redact struct {
+	Event  string   `json:"event_id" max:"100" jsonschema:"The event's id, or its position."`
+	Fields []string `json:"fields" max:"200" items:"100" jsonschema:"Fields of its data, such as description or items.0.text."`
+	Reason string   `json:"reason" max:"1000" jsonschema:"It stays in the log for ever."`
+	DryRun bool     `json:"dry_run,omitempty" jsonschema:"Only list what would be blanked."`
+}
+
+// Result is the result of event.redact.
+type Result struct {
+	// Storage is erased, or masked if the store keeps the text.
+	Storage string    `json:"storage,omitempty"`
+	Items   []Blanked `json:"items"`
+	// AlsoIn are unrelated events that hold the same text, and keep it.
+	AlsoIn   []string `json:"also_in,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Blanked is an event that a redaction changed.
+type Blanked struct {
+	Event  string   `json:"event_id"`
+	Type   string   `json:"type"`
+	Fields []string `json:"fields"`
+}
+
+// Redact returns once this node and the database have lost the text.
+func (h *Handlers) Redact(ctx context.Context, by es.Caller, c Redact) (result Result, err error) {
+	if c.Reason, err = es.Text("reason", c.Reason); err != nil {
+		return result, err
+	}
+	if _, err := h.Sync(ctx); err != nil {
+		return result, err
+	}
+	target, err := Find(ctx, h.store, by.Workspace, c.Event)
+	if err != nil {
+		return result, err
+	}
+	by = by.In(target.Workspace)
+	p, err := h.plan(ctx, by, target, c.Fields)
+	if err != nil {
+		return result, err
+	}
+	if result = p.result(); c.DryRun {
+		return result, nil
+	}
+	if len(p.changes) > 0 {
+		if err := h.record(ctx, by, p, redaction.Redacted{Event: target.ID, Reason: c.Reason}); err != nil {
+			return result, err
+		}
+	}
+	result.Storage = "erased"
+	if _, erases := h.store.Store.(eventstore.Eraser); !erases {
+		result.Storage = "masked"
+		result.Warnings = append(result.Warnings, "this store cannot erase in place: Wardroom masks the text on every read, and whoever reads the store directly still finds it")
+	}
+	return result, h.purge(ctx, 0)
+}
+
+// record is the commit point. Whatever follows it is repeated after a crash.
+func (h *Handlers) record(ctx context.Context, by es.Caller, p *plan, event redaction.Redacted) error {
+	if _, err := h.directory.Change(ctx, by.In("").Step("announce"), redaction.Key, redaction.Announced{Workspace: by.Workspace}.Decide); err != nil {
+		return err
+	}
+	if len(p.blobs) > 0 {
+		if _, err := h.kernel.PutBlob(ctx, by, nil); err != nil {
+			return err
+		}
+	}
+	_, err := h.books.Change(ctx, by, redaction.Key, func(book redaction.Book) ([]es.Event[redaction.Book], error) {
+		// The digests must follow on from any redaction that got in since the plan.
+		earlier := redact.Masks{}
+		for _, entry := range book.Entries {
+			earlier.Add(entry.Redaction)
+		}
+		event.Redaction = es.Redaction{Blobs: p.blobs}
+		for _, c := range p.changes {
+			r := earlier.Apply(c.Record)
+			was, err := seal.Digest(r)
+			if err != nil {
+				return nil, err
+			}
+			remains, err := seal.Digest(redact.Mask(r, c.blanks))
+			if err != nil {
+				return nil, err
+			}
+			event.Erasures = append(event.Erasures, es.Erasure{
+				Event: r.ID, Type: r.Type, Stream: r.Stream, Revision: r.Revision, Blanks: c.blanks, Was: was.String(), Remains: remains.String(),
+			})
+		}
+		return []es.Event[redaction.Book]{event}, nil
+	})
+	return err
+}
+
+// Find returns an event by its id or position, within a workspace unless that is empty.
+func Find(ctx context.Context, store eventstore.Store, workspace id.Workspace, event string) (es.Record, error) {
+	through, err := store.Head(ctx)
+	if err != nil {
+		return es.Record{}, err
+	}
+	position, err := strconv.ParseInt(event, 10, 64)
+	if err == nil {
+		through = min(through, es.Position(position))
+	}
+	r, found, err := eventstore.Find(ctx, store, through, func(r es.Record) bool { return r.ID == event || r.Position == es.Position(position) })
+	if err == nil && (!found || !slices.Contains([]id.Workspace{"", r.Workspace}, workspace)) {
+		return es.Record{}, es.NotFound("event", event)
+	}
+	return r, err
+}

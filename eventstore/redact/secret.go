@@ -1,0 +1,103 @@
+package redact
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/wardroom-mcp/wardroom/domain/es"
+)
+
+const (
+	// A shorter secret occurs in other text by chance, so only an equal text is its copy.
+	minContained = 6
+	// MinExcerpt is the usual length from which a part of a secret counts as a copy.
+	MinExcerpt = 12
+)
+
+var idLike = regexp.MustCompile(`^[a-z]{2,5}_[0-9a-z]{12}$`)
+
+// Secret is the text that a redaction takes. Copies are found whatever their
+// case and outer white space, since deciders normalise both.
+type Secret struct {
+	whole []string
+	// parts are the strings inside free-form values, which are too often
+	// mere structure for a text that contains one to count as a copy.
+	parts []string
+}
+
+func normal(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
+
+// Add makes a text, or the strings of a JSON document, secret.
+func (s *Secret) Add(text string) {
+	if n := normal(text); n != "" {
+		s.whole = append(s.whole, n)
+	}
+	if gjson.Valid(text) {
+		eachString("", gjson.Parse(text), func(f Field) { s.parts = append(s.parts, normal(f.Value.Str)) })
+	}
+}
+
+// In reports whether a text is a copy: it holds a whole secret, or is itself a
+// part of one and at least excerpt bytes long. With excerpt 0, no part counts.
+func (s *Secret) In(text string, excerpt int) bool {
+	text = normal(text)
+	if slices.ContainsFunc(s.whole, func(w string) bool { return text == w || len(w) >= minContained && strings.Contains(text, w) }) {
+		return true
+	}
+	text = strings.TrimRight(text, "…. ")
+	holds := func(secret string) bool { return strings.Contains(secret, text) }
+	return excerpt > 0 && len(text) >= excerpt && !idLike.MatchString(text) &&
+		(slices.ContainsFunc(s.whole, holds) || slices.ContainsFunc(s.parts, holds))
+}
+
+// Copies returns the blanks that rid a text or free-form field of the secret.
+func (s *Secret) Copies(f Field, excerpt int) (blanks []es.Blank) {
+	eachString(f.Path, f.Value, func(leaf Field) {
+		if s.In(leaf.Value.Str, excerpt) {
+			blanks = append(blanks, leaf.Blank())
+		}
+	})
+	if f.Value.Type != gjson.JSON {
+		return blanks
+	}
+	// No path reaches a key, or a value under an empty or repeated one.
+	inner := make([]es.Blank, len(blanks))
+	for i, blank := range blanks {
+		inner[i] = es.Blank{Field: strings.TrimPrefix(blank.Field, f.Path+"."), Value: blank.Value}
+	}
+	if rest := string(blanked([]byte(f.Value.Raw), inner)); s.In(rest, 0) || s.InDocument(rest, excerpt) {
+		return []es.Blank{f.Blank()}
+	}
+	return blanks
+}
+
+// InDocument is In for a body, which may be JSON.
+func (s *Secret) InDocument(body string, excerpt int) (found bool) {
+	if !gjson.Valid(body) {
+		return s.In(body, excerpt)
+	}
+	eachString("", gjson.Parse(body), func(f Field) { found = found || s.In(f.Value.Str, excerpt) })
+	return found || s.In(body, 0)
+}
+
+func eachString(path string, value gjson.Result, visit func(Field)) {
+	if value.Type == gjson.String && value.Str != "" {
+		visit(Field{path, Text, value})
+	}
+	children(path, value, func(_, path string, child gjson.Result) { eachString(path, child, visit) })
+}
+
+// Subject returns the first id in an event's data: in a stream that siblings
+// share, the one that the event is about.
+func Subject(data []byte) (subject string) {
+	gjson.ParseBytes(data).ForEach(func(_, value gjson.Result) bool {
+		if idLike.MatchString(value.Str) {
+			subject = value.Str
+		}
+		return subject == ""
+	})
+	return subject
+}

@@ -1,0 +1,110 @@
+// Package redact finds the text in events, and masks what was redacted.
+package redact
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"sync/atomic"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/eventstore"
+)
+
+// Masks holds the blanks of each redacted event, by its id.
+type Masks map[string][]es.Blank
+
+// Add takes in a redaction.
+func (m Masks) Add(r es.Redaction) {
+	for _, e := range r.Erasures {
+		m[e.Event] = append(m[e.Event], e.Blanks...)
+	}
+}
+
+// Apply returns what remains of a record. Doing it again changes nothing.
+func (m Masks) Apply(r es.Record) es.Record {
+	if blanks, redacted := m[r.ID]; redacted {
+		return Mask(r, blanks)
+	}
+	return r
+}
+
+// Mask returns a record without its salt, its argument hash and some fields.
+func Mask(r es.Record, blanks []es.Blank) es.Record {
+	r.Salt, r.ArgsHash, r.Data = "", "", blanked(r.Data, blanks)
+	return r
+}
+
+func blanked(data []byte, blanks []es.Blank) []byte {
+	for _, blank := range blanks {
+		if !gjson.GetBytes(data, blank.Field).Exists() {
+			continue // it was inside a field that has been blanked since
+		}
+		if changed, err := sjson.SetRawBytes(data, blank.Field, blank.Value); err == nil {
+			data = changed
+		}
+	}
+	return data
+}
+
+// Store masks every read of another store. For a store that cannot erase, that
+// is the whole redaction; for one that can, it covers the time until it has.
+type Store struct {
+	eventstore.Store
+	masks atomic.Pointer[Masks]
+}
+
+// Use replaces the masks, which must not be changed afterwards.
+func (s *Store) Use(masks Masks) {
+	s.masks.Store(&masks)
+	if eraser, ok := s.Store.(eventstore.Eraser); ok {
+		eraser.Forget()
+	}
+}
+
+func (s *Store) current() Masks {
+	if masks := s.masks.Load(); masks != nil {
+		return *masks
+	}
+	return nil
+}
+
+// ReadStream implements eventstore.Store.
+func (s *Store) ReadStream(ctx context.Context, stream string, after int64) iter.Seq2[es.Record, error] {
+	return func(yield func(es.Record, error) bool) {
+		for r, err := range s.Store.ReadStream(ctx, stream, after) {
+			if !yield(s.current().Apply(r), err) {
+				return
+			}
+		}
+	}
+}
+
+// Subscribe implements eventstore.Store.
+func (s *Store) Subscribe(ctx context.Context, after es.Position) iter.Seq2[[]es.Record, error] {
+	return s.masked(s.Store.Subscribe(ctx, after))
+}
+
+// Scan implements eventstore.Scanner.
+func (s *Store) Scan(ctx context.Context, after, through es.Position) iter.Seq2[[]es.Record, error] {
+	return s.masked(eventstore.Read(ctx, s.Store, after, through))
+}
+
+func (s *Store) masked(batches iter.Seq2[[]es.Record, error]) iter.Seq2[[]es.Record, error] {
+	return func(yield func([]es.Record, error) bool) {
+		for records, err := range batches {
+			if masks := s.current(); len(masks) > 0 {
+				records = slices.Clone(records) // other readers share the batch
+				for i, r := range records {
+					records[i] = masks.Apply(r)
+				}
+			}
+			if !yield(records, err) {
+				return
+			}
+		}
+	}
+}

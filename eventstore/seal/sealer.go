@@ -1,0 +1,183 @@
+package seal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ThreeDotsLabs/watermill/message"
+	"golang.org/x/mod/sumdb/tlog"
+
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/eventstore"
+)
+
+// linger bounds the signatures and commits that a busy log costs.
+const linger = 200 * time.Millisecond
+
+// Sealer seals the log on a node that has its key. Any number may run at once.
+type Sealer struct {
+	ledger Ledger
+	key    Key
+	file   string
+	health eventstore.Health
+
+	saved es.Position
+	trees map[string]*tree
+	// trusted is the newest that this node has signed or checked. It signs only
+	// what extends that, or whoever can write to the database could have a
+	// rewritten history sealed anew.
+	trusted map[string]Checkpoint
+}
+
+// NewSealer returns a sealer that keeps its newest checkpoints in a file.
+func NewSealer(ledger Ledger, key Key, file string) (*Sealer, error) {
+	s := &Sealer{ledger: ledger, key: key, file: file, trusted: map[string]Checkpoint{}}
+	saved, err := os.ReadFile(file)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	all, err := OpenCheckpoints(key.verifier, string(saved))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	for _, c := range all {
+		s.trusted[c.Workspace] = c
+	}
+	return s, nil
+}
+
+// Prepare makes the sealer's place in the log, which starts at the first event.
+func (l Ledger) Prepare(ctx context.Context) error { return progress.Ensure(ctx, l.DB, 0) }
+
+// Progress says how far the log is sealed.
+func (s *Sealer) Progress() eventstore.Progress { return s.health.Progress(string(progress)) }
+
+// Route adds the sealer to a router.
+func (s *Sealer) Route(router *message.Router, store eventstore.Store) {
+	wait := func(ctx context.Context) {
+		select {
+		case <-time.After(linger):
+		case <-ctx.Done():
+		}
+	}
+	feed := eventstore.Feed{Store: store, Checkpoint: s.resume, Linger: wait, Failed: s.health.Lost}
+	router.AddConsumerHandler(string(progress), "events", feed.Subscriber(), func(msg *message.Message) error {
+		records := eventstore.Records(msg)
+		return s.health.Handled(records, s.handle(msg.Context(), records))
+	})
+}
+
+func (s *Sealer) resume(ctx context.Context) (_ es.Position, err error) {
+	s.trees = map[string]*tree{}
+	if s.saved, err = progress.Load(ctx, s.ledger.DB); err == nil {
+		s.health.Resume(s.saved)
+	}
+	return s.saved, err
+}
+
+func (s *Sealer) handle(ctx context.Context, records []es.Record) error {
+	for {
+		if records = eventstore.After(records, s.saved); len(records) == 0 {
+			return nil
+		}
+		if err := s.seal(ctx, records); !eventstore.Overtaken(err) {
+			return err
+		}
+		if _, err := s.resume(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// batch is one row of wardroom.seals.
+type batch struct {
+	firstLeaf int64
+	positions []int64
+	hashes    []byte
+}
+
+func (s *Sealer) seal(ctx context.Context, records []es.Record) error {
+	batches := map[string]*batch{}
+	for _, r := range records {
+		workspace := string(r.Workspace)
+		t, err := s.tree(ctx, workspace)
+		if err != nil {
+			return err
+		}
+		leaf, err := Digest(r)
+		if err != nil {
+			return fmt.Errorf("seal the event at position %d: %w", r.Position, err)
+		}
+		b := batches[workspace]
+		if b == nil {
+			b = &batch{firstLeaf: t.size}
+			batches[workspace] = b
+		}
+		b.positions = append(b.positions, int64(r.Position))
+		for _, node := range t.add(leaf) {
+			b.hashes = append(b.hashes, node[:]...)
+		}
+	}
+	last := records[len(records)-1].Position
+	statements, signed := progress.Advance(s.saved, last), map[string]Checkpoint{}
+	for workspace, b := range batches {
+		c, err := sign(s.key.signer, workspace, s.trees[workspace])
+		if err != nil {
+			return err
+		}
+		signed[workspace] = c
+		statements.Queue(`INSERT INTO wardroom.seals VALUES ($1, $2, $3, $4, $5, $6)`, b.positions[0], workspace, b.firstLeaf, b.positions, b.hashes, c.Note)
+	}
+	if err := s.ledger.DB.SendBatch(ctx, statements).Close(); err != nil {
+		return err
+	}
+	s.saved = last
+	maps.Copy(s.trusted, signed)
+	var notes strings.Builder
+	for _, workspace := range slices.Sorted(maps.Keys(s.trusted)) {
+		notes.WriteString(s.trusted[workspace].Note)
+	}
+	return WriteFile(s.file, notes.String())
+}
+
+// tree returns a log's tree, once it has checked what the database says of it.
+func (s *Sealer) tree(ctx context.Context, workspace string) (*tree, error) {
+	if t := s.trees[workspace]; t != nil {
+		return t, nil
+	}
+	signed, size, err := s.ledger.newest(ctx, workspace)
+	if err != nil {
+		return nil, err
+	}
+	t, err := s.ledger.tree(ctx, workspace, size)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := open(s.key.verifier, signed)
+	if size > 0 && (err != nil || stored.Workspace != workspace || stored.Tree != tlog.Tree{N: size, Hash: t.root()}) {
+		return nil, fmt.Errorf("the seals of %s do not match their signature; run `wardroom audit verify`", describe(workspace))
+	}
+	if old := s.trusted[workspace]; old.N > 0 {
+		var proof tlog.TreeProof
+		if size >= old.N {
+			if proof, err = tlog.ProveTree(size, old.N, s.ledger.nodes(ctx, workspace)); err != nil {
+				return nil, err
+			}
+		}
+		if tlog.CheckTree(proof, size, stored.Hash, old.N, old.Hash) != nil {
+			return nil, fmt.Errorf("%s no longer holds what was sealed; if you put back an older database on purpose, "+
+				"move %s away and restart", describe(workspace), s.file)
+		}
+	}
+	if s.trees[workspace] = t; size > 0 {
+		s.trusted[workspace] = stored
+	}
+	return t, nil
+}

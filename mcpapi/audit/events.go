@@ -1,0 +1,166 @@
+package audit
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/wardroom-mcp/wardroom/domain/credential"
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/eventstore"
+	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
+	"github.com/wardroom-mcp/wardroom/mcpapi/transport"
+)
+
+const (
+	eventStream  = "text/event-stream"
+	recheckEvery = 500 * time.Millisecond
+)
+
+var parameters = []string{"workspace_id", "stream", "type", "actor", "correlation_id", "since", "until", "after", "limit"}
+
+// filter is the query of /events.
+type filter struct {
+	stream, actor, correlation string
+	types                      []string
+	since, until               time.Time
+	after                      es.Position
+	limit                      int64
+}
+
+func parseFilter(r request) (f filter, err error) {
+	for _, name := range slices.Sorted(maps.Keys(r.QueryParams())) {
+		if !slices.Contains(parameters, name) {
+			return f, es.ErrInvalid.Withf("there is no filter %.40q; the filters are %s", name, strings.Join(parameters, ", "))
+		}
+	}
+	f = filter{stream: r.QueryParam("stream"), actor: r.QueryParam("actor"), correlation: r.QueryParam("correlation_id")}
+	f.types = strings.FieldsFunc(strings.Join(r.QueryParams()["type"], ","), func(c rune) bool { return c == ',' || c == ' ' })
+	if f.since, err = parseTime(r, "since"); err != nil {
+		return f, err
+	}
+	if f.until, err = parseTime(r, "until"); err != nil {
+		return f, err
+	}
+	if f.limit, err = parseCount("limit", r.QueryParam("limit")); err != nil {
+		return f, err
+	}
+	// A reconnecting client repeats its first URL, so the header wins.
+	after, err := parseCount("after", cmp.Or(r.Request().Header.Get("Last-Event-ID"), r.QueryParam("after")))
+	f.after = es.Position(after)
+	return f, err
+}
+
+func parseCount(name, text string) (int64, error) {
+	n, err := strconv.ParseUint(cmp.Or(text, "0"), 10, 63)
+	if err != nil {
+		return 0, es.ErrInvalid.Withf("%s must be a whole number, not %.40q", name, text)
+	}
+	return int64(n), nil
+}
+
+func parseTime(r request, name string) (time.Time, error) {
+	text := r.QueryParam(name)
+	if text == "" {
+		return time.Time{}, nil
+	}
+	for _, layout := range []string{time.RFC3339, time.DateOnly} {
+		if at, err := time.Parse(layout, text); err == nil {
+			return at, nil
+		}
+	}
+	return time.Time{}, es.ErrInvalid.Withf("%s must be a time such as 2026-03-01T09:30:00Z, or a day in UTC such as 2026-03-01, not %.40q", name, text)
+}
+
+func (f filter) matches(e es.Record) bool {
+	a := e.Actor
+	return (f.stream == "" || f.stream == e.Stream || f.stream == e.Kind() || f.stream == e.AggregateID()) &&
+		(len(f.types) == 0 || slices.Contains(f.types, e.Type)) &&
+		(f.actor == "" || slices.Contains([]string{string(a.Agent), string(a.Credential), string(a.Run), a.Name, string(a.Role)}, f.actor)) &&
+		(f.correlation == "" || f.correlation == e.Correlation) &&
+		!e.At.Before(f.since) && (f.until.IsZero() || e.At.Before(f.until))
+}
+
+func (a Trail) events(r request) error {
+	f, err := parseFilter(r)
+	if err != nil {
+		return err
+	}
+	head, err := a.Kernel.Store.Head(r.ctx)
+	if err != nil {
+		return err
+	}
+	if f.after > head {
+		return es.ErrInvalid.Withf("the cursor %d lies past the end of the log, %d; it is another log's, or this one was restored from a backup", f.after, head)
+	}
+	if !strings.Contains(r.Request().Header.Get(echo.HeaderAccept), eventStream) {
+		r.Response().Header().Set(echo.HeaderContentType, jsonLines)
+		return f.send(r, eventstore.Read(r.ctx, a.Kernel.Store, f.after, head), r.Response(), "%[2]s\n")
+	}
+	r.Response().Header().Set(echo.HeaderContentType, eventStream)
+	r.Response().Header().Set(echo.HeaderCacheControl, "no-cache")
+	stream := transport.KeepAlive(r.Response())
+	defer stream.Stop()
+	stream.WriteHeader(http.StatusOK)
+	stream.Flush()
+	ctx, cancel := context.WithCancel(r.ctx)
+	defer cancel()
+	go a.endIfRevoked(ctx, r.who, cancel)
+	// However it ends, the client goes on from its last id.
+	_ = f.send(r, a.Kernel.Store.Subscribe(ctx, f.after), stream, "id: %d\ndata: %s\n\n")
+	return nil
+}
+
+func (a Trail) endIfRevoked(ctx context.Context, who gate.Identity, end func()) {
+	defer end()
+	for !errors.Is(a.Gate.Recheck(ctx, who), credential.ErrUnauthenticated) {
+		select {
+		case <-time.After(recheckEvery):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// send writes the matching events. The format takes a position and a line.
+func (f filter) send(r request, batches iter.Seq2[[]es.Record, error], to http.ResponseWriter, format string) error {
+	var sent int64
+	full := func() bool { return f.limit > 0 && sent == f.limit }
+	for records, err := range batches {
+		if err != nil {
+			return err
+		}
+		var out bytes.Buffer
+		for _, e := range records {
+			if r.sees(e) && f.matches(e) && !full() {
+				line, err := es.Marshal(e)
+				if err != nil {
+					return err
+				}
+				fmt.Fprintf(&out, format, e.Position, line)
+				sent++
+			}
+		}
+		if out.Len() == 0 {
+			continue
+		}
+		if _, err := to.Write(out.Bytes()); err != nil || full() {
+			return err
+		}
+		if err := http.NewResponseController(to).Flush(); err != nil {
+			return err
+		}
+	}
+	return nil
+}

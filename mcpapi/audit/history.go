@@ -1,0 +1,150 @@
+package audit
+
+import (
+	"bytes"
+	"cmp"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/wardroom-mcp/wardroom/commands/redactions"
+	"github.com/wardroom-mcp/wardroom/domain/confirmation"
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/eventstore"
+)
+
+// maxShown bounds the events of a History or a Chain; /events has them all.
+const maxShown = 200
+
+// History is an entity at one moment.
+type History struct {
+	ID string `json:"id"`
+	// States has an entry for each stream that holds, or held, a part of it.
+	States []State `json:"states"`
+	// Events are the newest that made it so, and Omitted counts the others.
+	Events  []es.Record `json:"events"`
+	Omitted int         `json:"omitted,omitempty"`
+}
+
+// State is what one stream knows of an entity. It is null once that is removed.
+type State struct {
+	Stream string `json:"stream"`
+	State  any    `json:"state"`
+}
+
+func (a Trail) show(r request) error {
+	h := History{ID: r.QueryParam("id")}
+	asOf, err := parseTime(r, "as_of")
+	if err != nil {
+		return err
+	}
+	head, err := a.Kernel.Store.Head(r.ctx)
+	if err != nil {
+		return err
+	}
+	// Only the log knows which streams an entity shares with its siblings.
+	var streams []es.Meta
+	seen, quoted := map[string]bool{}, []byte(`"`+h.ID+`"`)
+	about := func(e es.Record) bool { return e.AggregateID() == h.ID || bytes.Contains(e.Data, quoted) }
+	err = eventstore.Each(r.ctx, a.Kernel.Store, head, func(e es.Record) error {
+		if h.ID != "" && r.sees(e) && !seen[e.Stream] && about(e) {
+			seen[e.Stream], streams = true, append(streams, e.Meta)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	folds := map[string]func() es.Fold{}
+	for _, aggregate := range a.Kernel.Aggregates() {
+		folds[aggregate.Kind] = aggregate.Fold
+	}
+	for _, first := range streams {
+		if start := folds[first.Kind()]; start != nil {
+			if err := a.replay(r, &h, first, start(), asOf, about); err != nil {
+				return err
+			}
+		}
+	}
+	switch {
+	case len(h.States) > 0:
+		return r.JSON(http.StatusOK, h)
+	case len(streams) > 0 && !asOf.IsZero():
+		return es.ErrNotFound.Withf("%.80q did not exist yet at %s", h.ID, asOf.Format(time.RFC3339))
+	}
+	return es.ErrNotFound.Withf("nothing in the log has the id %.80q", h.ID)
+}
+
+// replay adds a stream to a history, unless it only refers to the entity.
+func (a Trail) replay(r request, h *History, stream es.Meta, fold es.Fold, asOf time.Time, about func(es.Record) bool) error {
+	own := stream.AggregateID() == h.ID
+	state := func() any {
+		if own {
+			return Plain(fold.State)
+		}
+		return part(Plain(fold.State), h.ID)
+	}
+	var events []es.Record
+	var held bool
+	var count int
+	for e, err := range a.Kernel.Store.ReadStream(r.ctx, stream.Stream, 0) {
+		if err == nil && !asOf.IsZero() && e.At.After(asOf) {
+			break
+		}
+		if err == nil {
+			err = fold.Apply(e)
+		}
+		if err != nil {
+			return err
+		}
+		if about(e) {
+			events, held = newest(append(events, e)), held || state() != nil
+			count++
+		}
+	}
+	if held {
+		h.States = append(h.States, State{stream.Stream, state()})
+		count += h.Omitted + len(h.Events)
+		h.Events = append(h.Events, events...)
+		slices.SortFunc(h.Events, func(a, b es.Record) int { return cmp.Compare(a.Position, b.Position) })
+		h.Events = newest(h.Events)
+		h.Omitted = count - len(h.Events)
+	}
+	return nil
+}
+
+func newest(events []es.Record) []es.Record { return events[max(len(events)-maxShown, 0):] }
+
+// Chain is an event and its causes, oldest first.
+type Chain struct {
+	Events []es.Record `json:"events"`
+	// AllowedBy gave the nearest confirmation among the causes, if there is one.
+	AllowedBy *es.Actor `json:"allowed_by"`
+}
+
+func (a Trail) why(r request) error {
+	event, err := redactions.Find(r.ctx, a.Kernel.Store, r.workspace, r.QueryParam("event_id"))
+	var chain Chain
+	for found := true; err == nil && found && len(chain.Events) < maxShown; {
+		chain.Events = slices.Insert(chain.Events, 0, event)
+		if event.Type == (confirmation.Approved{}).EventType() && chain.AllowedBy == nil {
+			chain.AllowedBy = new(event.Actor)
+		}
+		event, found, err = a.cause(r, event)
+	}
+	if err != nil {
+		return err
+	}
+	return r.JSON(http.StatusOK, chain)
+}
+
+func (a Trail) cause(r request, effect es.Record) (es.Record, bool, error) {
+	match := func(e es.Record) bool { return e.ID == effect.Causation && r.sees(e) }
+	if asked := (confirmation.Requested{}).EventType(); effect.Kind() == confirmation.Events.Kind() && effect.Type != asked {
+		// An answer comes from another call, and directly follows its question.
+		match = func(e es.Record) bool { return e.Stream == effect.Stream && e.Revision == effect.Revision-1 }
+	} else if effect.Causation == "" {
+		return es.Record{}, false, nil
+	}
+	return eventstore.Find(r.ctx, a.Kernel.Store, effect.Position-1, match)
+}

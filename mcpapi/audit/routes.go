@@ -1,0 +1,144 @@
+// Package audit serves the log to auditors and operators: as a stream, as the
+// history of one thing, and with its proofs. Every route only reads.
+package audit
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/wardroom-mcp/wardroom/commands"
+	"github.com/wardroom-mcp/wardroom/commands/redactions"
+	"github.com/wardroom-mcp/wardroom/domain/credential"
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/domain/workspace"
+	"github.com/wardroom-mcp/wardroom/eventstore/seal"
+	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
+	"github.com/wardroom-mcp/wardroom/mcpapi/transport"
+)
+
+const jsonLines = "application/x-ndjson"
+
+// Trail is the audit routes.
+type Trail struct {
+	Kernel     *commands.Kernel
+	Gate       *gate.Gate
+	Redactions *redactions.Handlers
+	// WorkspaceNamed takes a name or an id.
+	WorkspaceNamed func(ctx context.Context, by es.Caller, name string) (id.Workspace, error)
+}
+
+// request is a call by someone who may read the log.
+type request struct {
+	echo.Context
+	ctx context.Context
+	who gate.Identity
+	// workspace is the only one to show, or empty for the whole log.
+	workspace id.Workspace
+}
+
+func (r request) sees(e es.Record) bool { return r.workspace == "" || e.Workspace == r.workspace }
+
+// Route adds the routes.
+func (a Trail) Route(e *echo.Echo, t *transport.Transport) {
+	for path, serve := range map[string]func(request) error{
+		"/events": a.events, "/audit/show": a.show, "/audit/why": a.why,
+		"/audit/export": a.export, "/audit/checkpoint": a.checkpoint, "/audit/prove": a.prove,
+	} {
+		e.GET(path, t.Authenticated(func(c echo.Context, who gate.Identity) error {
+			closing, cancel := t.UntilClosing(c.Request())
+			defer cancel()
+			r := request{Context: c, ctx: closing.Context(), who: who}
+			err := a.admit(&r)
+			if err == nil {
+				err = serve(r)
+			}
+			return Fail(c, err)
+		}))
+	}
+}
+
+// Fail reports an error, if there is one. Once a body has begun it breaks the
+// connection, so that no client takes a part for the whole.
+func Fail(c echo.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	err = gate.Conceal(c.Request().Context(), c.Path(), err)
+	if c.Response().Committed {
+		panic(http.ErrAbortHandler)
+	}
+	c.Response().Header().Del(echo.HeaderContentType)
+	return transport.Refuse(c, err)
+}
+
+func (a Trail) admit(r *request) (err error) {
+	if r.who.Role != es.RoleOperator && r.who.Role != es.RoleAuditor {
+		return es.ErrDenied.Withf("the log is for operators and auditors; `wardroom token create auditor` makes a token")
+	}
+	r.workspace = r.who.Workspace
+	if named := r.QueryParam("workspace_id"); named != "" && named != string(r.workspace) {
+		r.workspace, err = a.WorkspaceNamed(r.ctx, es.Caller{}, named)
+		if errors.Is(err, es.ErrNotFound) && workspace.ValidID(id.Workspace(named)) && a.existed(r.ctx, id.Workspace(named)) {
+			r.workspace, err = id.Workspace(named), nil
+		}
+		if bound := r.who.Workspace; bound != "" && r.workspace != bound {
+			return credential.ErrScope.Withf("the token is bound to the workspace %s; leave out workspace_id", bound)
+		}
+	}
+	if err == nil {
+		_, err = a.Redactions.Sync(r.ctx)
+	}
+	return err
+}
+
+// existed also knows a deleted workspace, whose history can still be audited.
+func (a Trail) existed(ctx context.Context, key id.Workspace) bool {
+	for _, err := range a.Kernel.Store.ReadStream(ctx, es.StreamName(key, workspace.Events.Kind(), string(key)), 0) {
+		return err == nil
+	}
+	return false
+}
+
+func (a Trail) ledger() seal.Ledger { return seal.Ledger{DB: a.Kernel.DB} }
+
+func (a Trail) export(r request) error {
+	r.Response().Header().Set(echo.HeaderContentType, jsonLines)
+	return seal.Export{
+		Ledger: a.ledger(), Store: a.Kernel.Store, Shapes: a.Kernel.Shapes(), Workspace: string(r.workspace), Redactions: a.Redactions.Sync,
+	}.Write(r.ctx, r.Response())
+}
+
+func (a Trail) checkpoint(r request) error {
+	head, err := a.Kernel.Store.Head(r.ctx)
+	if err != nil {
+		return err
+	}
+	sealed, err := a.ledger().Await(r.ctx, head)
+	if err != nil {
+		return err
+	}
+	if sealed < head {
+		return es.ErrUnavailable.Withf("the log is sealed only to position %d of %d; `wardroom status` says whether a node seals", sealed, head)
+	}
+	notes, err := a.ledger().Checkpoints(r.ctx, string(r.workspace))
+	if err != nil {
+		return err
+	}
+	return r.String(http.StatusOK, notes)
+}
+
+func (a Trail) prove(r request) error {
+	event, err := redactions.Find(r.ctx, a.Kernel.Store, r.workspace, r.QueryParam("event_id"))
+	if err != nil {
+		return err
+	}
+	proof, err := a.ledger().Prove(r.ctx, event)
+	if err != nil {
+		return err
+	}
+	return r.JSON(http.StatusOK, proof)
+}
