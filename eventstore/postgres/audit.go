@@ -8,6 +8,7 @@ import (
 
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/eventstore"
+	"github.com/wardroom-mcp/wardroom/eventstore/internal/backend"
 )
 
 // Scan implements eventstore.Scanner. It reads the table and never the tail, so
@@ -33,12 +34,12 @@ func (s *Store) Scan(ctx context.Context, after, through es.Position) iter.Seq2[
 func (s *Store) Erase(ctx context.Context, remains []es.Record) error {
 	b := &pgx.Batch{}
 	for _, r := range remains {
-		meta, err := encodeMeta(r.Meta)
+		e, err := backend.Encode(r)
 		if err != nil {
 			return err
 		}
 		b.Queue(`UPDATE wardroom.events SET meta = $3, data = $4, size = $5 WHERE position = $1 AND id = $2`,
-			int64(r.Position), r.ID, string(meta), string(r.Data), sizeOf(r, meta))
+			int64(r.Position), r.ID, string(e.Provenance), string(r.Data), e.Size)
 	}
 	return s.pool.SendBatch(ctx, b).Close()
 }

@@ -15,7 +15,7 @@ const channel = "wardroom_events"
 func (s *Store) listen(config *pgx.ConnConfig, node string) {
 	for {
 		if err := s.hear(config, node); s.life.Err() == nil {
-			_ = s.outages.report("listen", err)
+			_ = s.outages.Report("listen", err)
 		}
 		select {
 		case <-time.After(pollInterval):
@@ -43,7 +43,7 @@ func (s *Store) hear(config *pgx.ConnConfig, node string) error {
 			return err
 		}
 		if notification.Payload != node {
-			s.heads.join()
+			s.heads.Refresh()
 		}
 	}
 }

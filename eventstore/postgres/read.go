@@ -9,10 +9,8 @@ import (
 
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/eventstore"
+	"github.com/wardroom-mcp/wardroom/eventstore/internal/backend"
 )
-
-// batchBytes ends a batch: the row that reaches it is the last.
-const batchBytes = 4 << 20
 
 // Both queries take the most rows as $1 and the most bytes as $2.
 const (
@@ -28,14 +26,11 @@ const (
 		) page WHERE earlier < $2 ORDER BY position`
 )
 
-// errDamaged marks a row that repeating the read cannot mend.
-var errDamaged = errors.New("the event log is damaged")
-
 // ReadStream implements eventstore.Store. It reads in pages, so that a slow
 // caller holds no connection.
 func (s *Store) ReadStream(ctx context.Context, stream string, after int64) iter.Seq2[es.Record, error] {
 	return func(yield func(es.Record, error) bool) {
-		if checkText(stream) != nil {
+		if backend.CheckText(stream) != nil {
 			return // Append refuses such a name.
 		}
 		for revision := after; ; {
@@ -51,7 +46,7 @@ func (s *Store) ReadStream(ctx context.Context, stream string, after int64) iter
 				}
 				revision, size = r.Revision, size+r.size
 			}
-			if len(rows) < eventstore.MaxBatch && size < batchBytes {
+			if len(rows) < eventstore.MaxBatch && size < backend.BatchBytes {
 				return
 			}
 		}
@@ -59,7 +54,7 @@ func (s *Store) ReadStream(ctx context.Context, stream string, after int64) iter
 }
 
 func (s *Store) page(ctx context.Context, query string, args ...any) (rows []row, err error) {
-	args = append([]any{eventstore.MaxBatch, batchBytes}, args...)
+	args = append([]any{eventstore.MaxBatch, backend.BatchBytes}, args...)
 	err = s.read(ctx, func(ctx context.Context) error {
 		result, err := s.pool.Query(ctx, query, args...)
 		if err == nil {
@@ -77,21 +72,24 @@ func (s *Store) page(ctx context.Context, query string, args ...any) (rows []row
 
 // read runs a query on the pool, and hides the cause of a failure.
 func (s *Store) read(ctx context.Context, query func(context.Context) error) error {
+	if s.writer.silent.Load() {
+		return backend.ErrUnreachable
+	}
 	bounded, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	err := query(bounded)
-	if err != nil && bounded.Err() == nil && !errors.Is(err, errDamaged) {
+	if err != nil && bounded.Err() == nil && !errors.Is(err, backend.ErrDamaged) {
 		// When one connection was cut, the idle ones probably were too.
 		s.pool.Reset()
 		err = query(bounded)
 	}
 	switch {
-	case err == nil || errors.Is(err, errDamaged):
+	case err == nil || errors.Is(err, backend.ErrDamaged):
 		return err
 	case s.life.Err() != nil:
-		return errClosed
+		return backend.ErrClosed
 	case ctx.Err() != nil:
 		return ctx.Err()
 	}
-	return s.outages.report("read", err)
+	return s.outages.Report("read", err)
 }

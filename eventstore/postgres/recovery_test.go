@@ -13,6 +13,7 @@ import (
 
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/eventstore/localpg"
+	"github.com/wardroom-mcp/wardroom/eventstore/localpg/pgtest"
 	"github.com/wardroom-mcp/wardroom/eventstore/storetest"
 	"github.com/wardroom-mcp/wardroom/migrations"
 )
@@ -21,14 +22,14 @@ const terminateOthers = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity 
 
 func TestALostCommitReplyIsResolvedByEventID(t *testing.T) {
 	inBothModes(t, func(t *testing.T, opts Options) {
-		proxy := newProxy(t, migrated(t))
-		store := open(t, proxy.url, opts)
+		proxy := pgtest.NewProxy(t, migrated(t))
+		store := open(t, proxy.URL, opts)
 		done := follow(t, store, 0, 3)
 
 		lost, next := storetest.Records(stream, 0, 2), storetest.Records(stream, 2, 1)
-		trap := proxy.loseReply(lost[0].ID, false)
+		trap := proxy.LoseReply(lost[0].ID, false)
 		require.EqualValues(t, 2, storetest.Append(t, store, lost))
-		require.True(t, trap.sprung.Load())
+		require.True(t, trap.Sprung())
 		require.EqualValues(t, 2, headOf(t, store))
 		require.EqualValues(t, 3, storetest.Append(t, store, next))
 
@@ -40,17 +41,17 @@ func TestALostCommitReplyIsResolvedByEventID(t *testing.T) {
 
 func TestAnUnknownOutcomeIsSettledWhenTheDatabaseReturns(t *testing.T) {
 	inBothModes(t, func(t *testing.T, opts Options) {
-		proxy := newProxy(t, migrated(t))
-		store := open(t, proxy.url, opts)
+		proxy := pgtest.NewProxy(t, migrated(t))
+		store := open(t, proxy.URL, opts)
 
 		lost := storetest.Records(stream, 0, 2)
-		proxy.loseReply(lost[0].ID, true)
+		proxy.LoseReply(lost[0].ID, true)
 		_, err := store.Append(t.Context(), 0, lost)
 		require.ErrorIs(t, err, es.ErrUnavailable)
 		_, err = store.Head(t.Context())
 		require.ErrorIs(t, err, es.ErrUnavailable, "memory does not know that the append landed")
 
-		proxy.mend()
+		proxy.Mend()
 		require.EqualValues(t, 2, headOf(t, store))
 		require.EqualValues(t, 2, storetest.Append(t, store, lost))
 		require.Equal(t, storetest.IDs(lost), storetest.IDs(storetest.Read(t, store, stream, 0)))
@@ -61,18 +62,18 @@ func TestAnOutageIsLoggedAndNotShownToCallers(t *testing.T) {
 	inBothModes(t, func(t *testing.T, opts Options) {
 		var log bytes.Buffer
 		opts.Logger = slog.New(slog.NewTextHandler(&log, nil))
-		proxy := newProxy(t, migrated(t))
-		store := open(t, proxy.url, opts)
+		proxy := pgtest.NewProxy(t, migrated(t))
+		store := open(t, proxy.URL, opts)
 		idle := follow(t, store, 0, 1)
 
-		proxy.cut(true)
+		proxy.Cut(true)
 		require.ErrorIs(t, (<-idle).err, es.ErrUnavailable)
 		for _, err := range everyCall(t, store) {
 			require.ErrorIs(t, err, es.ErrUnavailable)
 			require.NotRegexp(t, `127\.0\.0\.1|user=|database=|test_`, err.Error())
 		}
 
-		proxy.mend()
+		proxy.Mend()
 		storetest.Append(t, store, storetest.Records(stream, 0, 1))
 		require.NoError(t, (<-follow(t, store, 0, 1)).err)
 		store.Close()
@@ -83,14 +84,14 @@ func TestAnOutageIsLoggedAndNotShownToCallers(t *testing.T) {
 func TestAnExclusiveNodeThatLostItsLockStopsWritingAndGuessing(t *testing.T) {
 	t.Parallel()
 	url := migrated(t)
-	proxy := newProxy(t, url)
-	ousted := open(t, proxy.url, Options{Exclusive: true})
-	proxy.cut(true)
+	proxy := pgtest.NewProxy(t, url)
+	ousted := open(t, proxy.URL, Options{Exclusive: true})
+	proxy.Cut(true)
 	execute(t, connect(t, url), terminateOthers)
 	successor := open(t, url, Options{Exclusive: true})
 	storetest.Append(t, successor, storetest.Records(stream, 0, 1))
 
-	proxy.mend()
+	proxy.Mend()
 	_, err := ousted.Append(t.Context(), 1, storetest.Records(stream, 1, 1))
 	require.ErrorIs(t, err, es.ErrUnavailable)
 	require.EqualValues(t, 1, headOf(t, ousted))

@@ -7,10 +7,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/eventstore/internal/backend"
 )
-
-// rowOverhead stands for a row's fixed-width columns in its size.
-const rowOverhead = 64
 
 // columns are those of the events table, in the order that scanRow reads them.
 const columns = `position, revision, at, schema_version, size, id, type, workspace_id, stream, meta, data`
@@ -21,26 +19,11 @@ type row struct {
 	size int
 }
 
-// metaColumn is the part of the envelope that has no columns of its own.
-type metaColumn struct {
-	Actor es.Actor `json:"actor"`
-	es.Origin
-	Salt string `json:"salt,omitempty"`
-}
-
-func encodeMeta(m es.Meta) (json.RawMessage, error) {
-	return es.Marshal(metaColumn{Actor: m.Actor, Origin: m.Origin, Salt: m.Salt})
-}
-
-func sizeOf(r es.Record, meta json.RawMessage) int {
-	return rowOverhead + len(r.ID) + len(r.Type) + len(r.Workspace) + len(r.Stream) + len(meta) + len(r.Data)
-}
-
 func scanRow(from pgx.CollectableRow) (row, error) {
 	var (
 		r       row
 		encoded []byte
-		meta    metaColumn
+		meta    backend.Provenance
 	)
 	// As plain bytes, the data does not pass through a JSON decoder.
 	err := from.Scan((*int64)(&r.Position), &r.Revision, &r.At, &r.Schema, &r.size,
@@ -49,7 +32,7 @@ func scanRow(from pgx.CollectableRow) (row, error) {
 		return row{}, err
 	}
 	if err := json.Unmarshal(encoded, &meta); err != nil {
-		return row{}, fmt.Errorf("%w: the envelope at position %d: %w", errDamaged, r.Position, err)
+		return row{}, fmt.Errorf("%w: the envelope at position %d: %w", backend.ErrDamaged, r.Position, err)
 	}
 	r.At, r.Actor, r.Origin, r.Salt = r.At.UTC(), meta.Actor, meta.Origin, meta.Salt
 	return r, nil

@@ -18,8 +18,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"golang.org/x/sync/singleflight"
 
-	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/eventstore"
+	"github.com/wardroom-mcp/wardroom/eventstore/internal/backend"
 )
 
 const (
@@ -56,8 +56,8 @@ type Store struct {
 	pool    *pgxpool.Pool
 	writer  *writer
 	tail    *tail
-	outages *outages
-	heads   coalescer
+	outages *backend.Outages
+	heads   backend.Heads
 	fetches singleflight.Group
 
 	// life ends when the store closes. Work that callers share runs under it.
@@ -68,8 +68,6 @@ type Store struct {
 
 var _ eventstore.Store = (*Store)(nil)
 
-var errClosed = es.ErrUnavailable.Withf("the server is shutting down; repeat the call")
-
 // Open connects to a database that migrations.Up has prepared. The context
 // bounds only the opening.
 func Open(ctx context.Context, databaseURL string, opts Options) (*Store, error) {
@@ -77,9 +75,9 @@ func Open(ctx context.Context, databaseURL string, opts Options) (*Store, error)
 	if err != nil {
 		return nil, fmt.Errorf("read the database URL: %w", err)
 	}
-	s := &Store{tail: newTail(tailBytes), outages: newOutages(cmp.Or(opts.Logger, slog.Default()))}
+	s := &Store{tail: newTail(backend.TailBytes), outages: backend.NewOutages(opts.Logger)}
 	s.life, s.end = context.WithCancel(context.Background())
-	s.heads.query = s.queryHead
+	s.heads.Query = s.queryHead
 	if s.pool, err = pgxpool.NewWithConfig(s.life, config); err != nil {
 		s.end()
 		return nil, fmt.Errorf("open the event log: %w", err)

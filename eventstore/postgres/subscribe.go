@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/eventstore/internal/backend"
 )
 
 // Subscribe implements eventstore.Store.
@@ -40,16 +41,16 @@ func (s *Store) await(ctx context.Context, after es.Position, rewinds int) (span
 		case ctx.Err() != nil:
 			return span{}, ctx.Err()
 		case s.life.Err() != nil:
-			return span{}, errClosed
+			return span{}, backend.ErrClosed
 		case state.rewinds != rewinds:
-			return span{}, errUnreachable
+			return span{}, backend.ErrUnreachable
 		case state.head > after:
 			if records := s.tail.after(after); records != nil {
 				return span{records: records, through: records[len(records)-1].Position}, nil
 			}
 			return s.fetch(ctx, after)
 		case state.lost:
-			return span{}, errUnreachable
+			return span{}, backend.ErrUnreachable
 		}
 		select {
 		case <-state.changed:

@@ -7,6 +7,7 @@ import (
 
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/eventstore"
+	"github.com/wardroom-mcp/wardroom/eventstore/internal/backend"
 	"github.com/wardroom-mcp/wardroom/eventstore/storetest"
 )
 
@@ -64,7 +65,7 @@ func TestANotificationMakesANodeLookUpTheHead(t *testing.T) {
 func TestBatchesAndTheTailAreBoundedInBytes(t *testing.T) {
 	t.Parallel()
 	store := open(t, migrated(t), Options{})
-	const n = tailBytes/eventstore.MaxAppendBytes + 8
+	const n = backend.TailBytes/eventstore.MaxAppendBytes + 8
 	for revision := range int64(n) {
 		storetest.Append(t, store, sized(storetest.Records(stream, revision, 1), eventstore.MaxAppendBytes-1024))
 	}
@@ -74,7 +75,7 @@ func TestBatchesAndTheTailAreBoundedInBytes(t *testing.T) {
 	var after es.Position
 	for batch, err := range store.Subscribe(storetest.Context(t), 0) {
 		require.NoError(t, err)
-		require.LessOrEqual(t, len(batch), batchBytes/eventstore.MaxAppendBytes+1)
+		require.LessOrEqual(t, len(batch), backend.BatchBytes/eventstore.MaxAppendBytes+1)
 		require.Equal(t, after+1, batch[0].Position)
 		if after = batch[len(batch)-1].Position; after == n {
 			break
@@ -87,27 +88,6 @@ func TestADamagedRowIsNamedAndNotSkipped(t *testing.T) {
 	url := migrated(t)
 	execute(t, connect(t, url), insertByHand, 1, `{"actor": 5}`)
 	err := (<-follow(t, open(t, url, Options{}), 0, 1)).err
-	require.ErrorIs(t, err, errDamaged)
+	require.ErrorIs(t, err, backend.ErrDamaged)
 	require.ErrorContains(t, err, "position 1")
-}
-
-func TestHeadNeverJoinsARunningQuery(t *testing.T) {
-	t.Parallel()
-	started, answers := make(chan struct{}), make(chan es.Position)
-	heads := coalescer{query: func() (es.Position, error) {
-		started <- struct{}{}
-		return <-answers, nil
-	}}
-	early := heads.join()
-	<-started
-	late, later := heads.join(), heads.join()
-	require.NotSame(t, early, late)
-	require.Same(t, late, later)
-
-	answers <- 1
-	<-started
-	answers <- 2
-	<-late.done
-	require.EqualValues(t, 1, early.position)
-	require.EqualValues(t, 2, late.position)
 }

@@ -7,9 +7,8 @@ import (
 
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/eventstore"
+	"github.com/wardroom-mcp/wardroom/eventstore/internal/backend"
 )
-
-const tailBytes = 16 << 20
 
 // tail is what a node knows of the end of the log: how far it reaches, and the
 // newest rows that this node wrote. Subscribers wait here, not on the database.
@@ -53,7 +52,7 @@ func (t *tail) after(position es.Position) []es.Record {
 	start, _ := slices.BinarySearchFunc(t.rows, position+1, func(r row, p es.Position) int { return cmp.Compare(r.Position, p) })
 	rows := t.rows[start:min(start+eventstore.MaxBatch, len(t.rows))]
 	n := 0
-	for size := 0; n < len(rows) && size < batchBytes && rows[n].Position == position+es.Position(n+1); n++ {
+	for size := 0; n < len(rows) && size < backend.BatchBytes && rows[n].Position == position+es.Position(n+1); n++ {
 		size += rows[n].size
 	}
 	return recordsOf(rows[:n])

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/eventstore/internal/backend"
 )
 
 const (
@@ -26,14 +27,16 @@ type writer struct {
 	// alone is set while the tail's head is the log's: this node holds the
 	// exclusive lock and knows the outcome of all its earlier commits.
 	alone atomic.Bool
+	// silent is set while connecting times out, so that calls need not.
+	silent atomic.Bool
 
 	session *session
 	node    string
 	tail    *tail
-	outages *outages
+	outages *backend.Outages
 }
 
-func newWriter(session *session, node string, tail *tail, outages *outages) *writer {
+func newWriter(session *session, node string, tail *tail, outages *backend.Outages) *writer {
 	return &writer{
 		queue:   make(chan *command, groupCommands),
 		stopped: make(chan struct{}),
@@ -132,12 +135,13 @@ func asBadData(err error) *pgconn.PgError {
 func (w *writer) withSession(life context.Context, doing string, work func(context.Context) error) error {
 	for range 2 {
 		if w.session.conn == nil {
-			if err := w.connect(life, reconnectWait); err != nil {
+			err := w.connect(life, reconnectWait)
+			if w.silent.Store(pgconn.Timeout(err)); err != nil {
 				if life.Err() != nil {
-					return errClosed
+					return backend.ErrClosed
 				}
 				w.tail.lose()
-				return w.outages.report("connect", err)
+				return w.outages.Report("connect", err)
 			}
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), queryTimeout)
@@ -147,9 +151,9 @@ func (w *writer) withSession(life context.Context, doing string, work func(conte
 			return nil
 		}
 		w.disconnect()
-		_ = w.outages.report(doing, err)
+		_ = w.outages.Report(doing, err)
 	}
-	return errUnreachable
+	return backend.ErrUnreachable
 }
 
 func (w *writer) connect(ctx context.Context, lockWait time.Duration) error {
@@ -180,7 +184,7 @@ func (w *writer) readHead(ctx context.Context) error {
 		return err
 	}
 	if head < known {
-		w.outages.log.Error("the event log has lost events; was the database restored or failed over?", "was", known, "now", head)
+		w.outages.Log.Error("the event log has lost events; was the database restored or failed over?", "was", known, "now", head)
 		w.tail.rewind(head)
 	}
 	w.tail.regain(head)

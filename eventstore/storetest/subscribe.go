@@ -107,6 +107,10 @@ func resumeFromAnyPosition(t *testing.T, open opener) {
 	for _, node := range append(nodes, open()) {
 		for i, r := range log[:len(log)-1] {
 			require.Equal(t, log[i+1:], mustFollow(t, node, r.Position, len(log)-i-1))
+			require.Equal(t, log[i:], mustFollow(t, node, r.Position-1, len(log)-i), "from a position that no record need have")
+			found, _, err := eventstore.Find(Context(t), node, log[i+1].Position-1, func(e es.Record) bool { return e.ID == r.ID })
+			require.NoError(t, err)
+			require.Equal(t, r, found)
 		}
 	}
 

@@ -1,4 +1,4 @@
-package postgres
+package backend
 
 import (
 	"bytes"
@@ -18,9 +18,9 @@ var (
 	errNotJSON = es.ErrInvalid.Withf("an event's data must be valid JSON")
 )
 
-// checkText refuses what Postgres cannot hold as text. Once in the log, it
+// CheckText refuses what Postgres cannot hold as text. Once in the log, it
 // would stop projection for ever.
-func checkText(texts ...string) error {
+func CheckText(texts ...string) error {
 	for _, text := range texts {
 		switch {
 		case strings.IndexByte(text, 0) >= 0:
@@ -33,12 +33,12 @@ func checkText(texts ...string) error {
 }
 
 func checkMeta(m es.Meta) error {
-	return checkText(m.ID, m.Type, string(m.Workspace), m.Stream, m.Salt,
+	return CheckText(m.ID, m.Type, string(m.Workspace), m.Stream, m.Salt,
 		string(m.Actor.Role), string(m.Actor.Credential), m.Actor.Name, string(m.Actor.Agent), string(m.Actor.Run),
 		m.Tool, m.Call, m.Correlation, m.Causation, m.Key, m.ArgsHash)
 }
 
-// checkData is checkText for the strings in a JSON value, escapes included.
+// checkData is CheckText for the strings in a JSON value, escapes included.
 func checkData(data []byte) error {
 	switch {
 	case !utf8.Valid(data):
