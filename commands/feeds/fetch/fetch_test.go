@@ -1,0 +1,60 @@
+package fetch
+
+import (
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/netip"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestParse(t *testing.T) {
+	want := Item{"g", "Café & a < b", "https://x.test/p?a=1", "One two", "Ada", time.Date(2026, 3, 1, 15, 0, 0, 0, time.UTC)}
+	for _, body := range []string{
+		"<?xml version='1.0' encoding='ISO-8859-1'?>junk<rss><channel><item><guid>g</guid><title>Caf\xe9 & a < b\x01</title><link>/p?a=1&utm_x=2</link>" +
+			"<description><![CDATA[<p>One</p>two]]></description><author>Ada</author><pubDate>Sun, 1 Mar 2026 10:00 EST</pubDate></item></channel></rss>junk",
+		`<rdf:RDF><channel/><item><guid>g</guid><title>&lt;b>Caf&eacute;&lt;/b> &amp; a &lt; b</title><link>../p?a=1</link><description>One two</description>
+			<dc:creator>Ada</dc:creator><dc:date>2026-03-01T16:00:00+01:00</dc:date></item></rdf:RDF>`,
+		`<feed xml:base="/"><entry><id>g</id><title>Café &amp; a &lt; b</title><link rel="self" href="s"/><link href="p?a=1"/><author><name>Ada</name></author>
+			<content type="xhtml"><div>One<br/>two</div></content><updated>2026-03-01T15:00:00.5Z</updated></entry></feed>`,
+	} {
+		d, err := Parse([]byte(body), "text/xml", &url.URL{Scheme: "https", Host: "x.test", Path: "/f/feed"})
+		require.NoError(t, err)
+		require.Equal(t, []Item{want}, d.Items)
+	}
+}
+
+func TestBadFeedsFail(t *testing.T) {
+	inner := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a refused address was reached") }))
+	defer inner.Close()
+	outer := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/away":
+			http.Redirect(w, r, inner.URL, http.StatusFound)
+		case "/loop":
+			http.Redirect(w, r, "/loop", http.StatusFound)
+		case "/slow":
+			<-r.Context().Done()
+		case "/huge":
+			_, _ = io.WriteString(w, strings.Repeat("a", maxBytes+1))
+		default:
+			_, _ = io.WriteString(w, "<rss><channel>")
+		}
+	}))
+	defer outer.Close()
+	_, _, err := New(false).Get(t.Context(), inner.URL, "", Version{})
+	require.ErrorIs(t, err, errPrivate)
+	for path, cause := range map[string]string{"/away": "not public", "/loop": "5 redirects", "/slow": "Timeout", "/huge": "5 MiB", "/cut": "cut short"} {
+		client := newClient(func(to netip.AddrPort) bool { return to.String() == outer.Listener.Addr().String() })
+		if path == "/slow" {
+			client.http.Timeout = 50 * time.Millisecond
+		}
+		_, _, err := client.Get(t.Context(), outer.URL+path, "", Version{})
+		require.ErrorContains(t, err, cause)
+	}
+}
