@@ -4,8 +4,7 @@ package feed
 import (
 	"cmp"
 	"fmt"
-	"net/url"
-	"slices"
+	"strings"
 	"time"
 
 	"github.com/wardroom-mcp/wardroom/domain/es"
@@ -20,17 +19,21 @@ type (
 )
 
 func (ID) Prefix() string        { return "fed" }
-func (ArticleID) Prefix() string { return "art" }
+func (ArticleID) Prefix() string { return "atl" }
+
+// IDOf returns the id of the feed at a URL.
+func IDOf(url string) ID { return id.Derive[ID](strings.TrimSpace(url)) }
 
 // MaxUnsaved is how many unsaved articles a feed keeps.
 const MaxUnsaved = 1000
 
 // Events is the catalog of a Feed.
-var Events = es.NewCatalog[Feed]("feed", Added{}, Switched{}, Removed{}, Seen{}, Flagged{}, Expired{})
+var Events = es.NewCatalog[Feed]("feed", Added{}, Described{}, Switched{}, Removed{}, Seen{}, Flagged{}, Expired{})
 
 // Feed holds only a digest of each article's text.
 type Feed struct {
 	Added
+	Described         Described
 	Disabled, Removed bool
 	Articles          map[ArticleID]Known
 }
@@ -49,9 +52,14 @@ type (
 	// Added subscribes to a feed.
 	Added struct {
 		URL         string `json:"url" max:"2048"`
-		Name        string `json:"name,omitempty" max:"500"`
+		Name        string `json:"name,omitempty" max:"500" jsonschema:"By default, the feed's own title."`
 		Description string `json:"description,omitempty" max:"2000"`
 		UserAgent   string `json:"user_agent,omitempty" max:"500"`
+	}
+	// Described is what a feed says of itself.
+	Described struct {
+		Title       string `json:"title,omitempty"`
+		Description string `json:"description,omitempty"`
 	}
 	// Switched enables or disables a feed.
 	Switched struct {
@@ -80,16 +88,18 @@ type (
 	}
 )
 
-func (Added) EventType() string    { return "FeedAdded" }
-func (Switched) EventType() string { return "FeedSwitched" }
-func (Removed) EventType() string  { return "FeedRemoved" }
-func (Seen) EventType() string     { return "ArticleSeen" }
-func (Flagged) EventType() string  { return "ArticleFlagged" }
-func (Expired) EventType() string  { return "ArticlesExpired" }
+func (Added) EventType() string     { return "FeedAdded" }
+func (Described) EventType() string { return "FeedDescribed" }
+func (Switched) EventType() string  { return "FeedSwitched" }
+func (Removed) EventType() string   { return "FeedRemoved" }
+func (Seen) EventType() string      { return "ArticleSeen" }
+func (Flagged) EventType() string   { return "ArticleFlagged" }
+func (Expired) EventType() string   { return "ArticlesExpired" }
 
-func (e Added) Apply(f *Feed, _ es.Meta)    { *f = Feed{Added: e, Articles: map[ArticleID]Known{}} }
-func (e Switched) Apply(f *Feed, _ es.Meta) { f.Disabled = !e.Enabled }
-func (Removed) Apply(f *Feed, _ es.Meta)    { *f = Feed{Removed: true} }
+func (e Added) Apply(f *Feed, _ es.Meta)     { *f = Feed{Added: e, Articles: map[ArticleID]Known{}} }
+func (e Described) Apply(f *Feed, _ es.Meta) { f.Described = e }
+func (e Switched) Apply(f *Feed, _ es.Meta)  { f.Disabled = !e.Enabled }
+func (Removed) Apply(f *Feed, _ es.Meta)     { *f = Feed{Removed: true} }
 
 func (e Seen) Apply(f *Feed, m es.Meta) {
 	k := f.Articles[e.ID]
@@ -114,66 +124,4 @@ func (e Flagged) on(k Known) Known {
 	es.Patch(&k.Read, e.Read)
 	es.Patch(&k.Saved, e.Saved)
 	return k
-}
-
-// Decide adds a feed, unless it is there.
-func (e Added) Decide(f Feed) ([]es.Event[Feed], error) {
-	u, err := url.Parse(e.URL)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil {
-		return nil, es.ErrInvalid.Withf("url must be an http or https URL, without a user or password")
-	}
-	if f.URL != "" {
-		return nil, nil
-	}
-	e.Name = cmp.Or(e.Name, u.Host)
-	return []es.Event[Feed]{e}, nil
-}
-
-// Decide switches a feed.
-func (e Switched) Decide(f Feed) ([]es.Event[Feed], error) {
-	if f.Disabled != e.Enabled {
-		return nil, nil
-	}
-	return []es.Event[Feed]{e}, nil
-}
-
-// Decide sets an article's flags.
-func (e Flagged) Decide(f Feed) ([]es.Event[Feed], error) {
-	k, ok := f.Articles[e.ID]
-	if !ok {
-		return nil, es.ErrNotFound.Withf("there is no article %.80q; list_articles gives the ids", e.ID)
-	}
-	if e.on(k) == k {
-		return nil, nil
-	}
-	return []es.Event[Feed]{e}, nil
-}
-
-// Listing is a fetched feed's articles: at most MaxUnsaved, each once.
-type Listing []Seen
-
-// Decide records as many changes as fit one append; repeat it until it records
-// none. What is still listed never expires, or it would come back as new.
-func (l Listing) Decide(f Feed) (events []es.Event[Feed], _ error) {
-	listed, room, bytes := map[ArticleID]bool{}, MaxUnsaved, 0
-	for _, e := range l {
-		if listed[e.ID] = true; !f.Articles[e.ID].Saved {
-			room--
-		}
-		if f.Articles[e.ID].Digest != e.digest() && bytes < 800<<10 {
-			encoded, _ := es.Marshal(e) // an error shows again at the append
-			events, bytes = append(events, e), bytes+len(encoded)+1024
-		}
-	}
-	var old []ArticleID
-	for article, k := range f.Articles {
-		if !k.Saved && !listed[article] {
-			old = append(old, article)
-		}
-	}
-	if len(old) > room {
-		slices.SortFunc(old, func(a, b ArticleID) int { return cmp.Or(f.Articles[b].At.Compare(f.Articles[a].At), cmp.Compare(a, b)) })
-		events = append(events, Expired{old[room:]})
-	}
-	return events, nil
 }

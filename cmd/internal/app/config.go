@@ -49,7 +49,8 @@ type Config struct {
 	Embeddings     search.Model
 	GitHub         github.Config
 
-	Rigs RigConfig
+	Rigs  RigConfig
+	Feeds FeedConfig
 
 	Model               llm.Endpoint
 	MaxRuns             int
@@ -63,6 +64,7 @@ type Config struct {
 // Flags declares the flags of serve, all but --data.
 func (c *Config) Flags(f *pflag.FlagSet) {
 	c.Rigs.flags(f)
+	c.Feeds.flags(f)
 	f.StringVar(&c.Addr, "addr", defaultAddr, "address to listen on")
 	f.StringVar(&c.DatabaseURL, "database-url", "", "Postgres to use, instead of one supervised in the data folder")
 	f.StringVar(&c.SigningKey, "signing-key", "", "file of the key that seals the log (default "+SigningKeyFile+" in the data folder, made at the first start)")

@@ -46,6 +46,7 @@ var families = []func(*wiring){
 	wireProducts,
 	wireReviews,
 	wirePipelines,
+	wireFeeds,
 }
 
 // wiring is everything that the families declare. Declaring does no I/O: the

@@ -41,6 +41,7 @@ var own = []struct {
 	{"confirmation", watchCommand},
 	{"skill", scanCommand},
 	{"pipeline", pipelineSaveCommand},
+	{"feed", feedImportCommand},
 }
 
 // env is what every command shares.

@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -55,6 +56,19 @@ func TestBadFeedsFail(t *testing.T) {
 			client.http.Timeout = 50 * time.Millisecond
 		}
 		_, _, err := client.Get(t.Context(), outer.URL+path, "", Version{})
+		require.ErrorContains(t, err, cause)
+	}
+}
+
+func TestOPML(t *testing.T) {
+	const list = "<opml><body>\n<outline text='Tech'>\n<outline text='Caf%s' XMLURL=' https://x.test/f?a=1&b=2 '/></outline></body></opml>"
+	for _, file := range []string{"\ufeff" + fmt.Sprintf(list, "é"), "<?xml version='1.0' encoding='windows-1252'?>" + fmt.Sprintf(list, "\xe9")} {
+		outlines, err := OPML([]byte(file))
+		require.NoError(t, err)
+		require.Equal(t, []Outline{{3, "https://x.test/f?a=1&b=2", "Café", ""}}, outlines)
+	}
+	for file, cause := range map[string]string{fmt.Sprintf(list, "\xe9"): "line 3 is not in the encoding", "<rss/>": "lists no feed", "<opml><body>": "EOF"} {
+		_, err := OPML([]byte(file))
 		require.ErrorContains(t, err, cause)
 	}
 }

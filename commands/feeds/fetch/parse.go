@@ -152,7 +152,7 @@ func date(written string) time.Time {
 	for _, day := range []string{"2 Jan 2006", "2006-01-02", "2 January 2006", "2 Jan 06", "Jan 2, 2006", "January 2, 2006"} {
 		for _, clock := range []string{" 15:04:05", "T15:04:05", " 15:04", "T15:04", ""} {
 			for _, zone := range []string{" -0700", "Z07:00", " -07:00", "-0700", ""} {
-				if t, err := time.Parse(day+clock+zone, written); err == nil {
+				if t, err := time.Parse(day+clock+zone, written); err == nil && t.Year() > 1 && t.Year() < 9999 {
 					return t.UTC().Truncate(time.Second)
 				}
 			}

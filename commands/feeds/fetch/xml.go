@@ -38,7 +38,7 @@ type node struct {
 
 func (n *node) attr(name string) string {
 	for _, a := range n.attrs {
-		if a.Name.Local == name {
+		if strings.EqualFold(a.Name.Local, name) {
 			return strings.TrimSpace(a.Value)
 		}
 	}
