@@ -11,7 +11,7 @@ RELEASE       = wardroom-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 # The clients' packages, if there is a lock file to install them from.
 CLIENT_MODULES := $(patsubst %/package-lock.json,%/node_modules,$(wildcard $(CLIENTS)/package-lock.json))
 
-.PHONY: build run test test-clients lint bench generate install dist needs-run needs-rigs needs-test
+.PHONY: build run test test-eventstore test-faults test-mutants test-clients lint bench generate install dist needs-run needs-rigs needs-test
 
 build:
 	go build -trimpath -ldflags '-X github.com/wardroom-mcp/wardroom/cmd/internal/app.Version=$(VERSION)' -o bin/wardroom ./cmd/wardroom
@@ -27,6 +27,19 @@ test-clients: needs-test
 	@.ci/install bwrap
 	cd $(REAL_CLIENTS) && npm ci --no-audit --no-fund
 	go test -count=1 -tags realclients -exec 'bwrap --dev-bind / / --unshare-net' ./cmd/internal/realclients
+
+# The end-to-end suite with the log in EventStoreDB: a stand-in, unless WARDROOM_TEST_EVENTSTORE_URL is set.
+test-eventstore: needs-test $(CLIENT_MODULES)
+	WARDROOM_TEST_STORE=eventstoredb go test -race -timeout 20m ./eventstore/esdb/... ./cmd/internal/e2e $(ARGS)
+
+SEED   ?= $(shell date +%s)
+ROUNDS ?= 20
+
+test-faults: needs-run
+	go test -count=1 -timeout 60m -v ./cmd/wardroom -run NoFault -faults.seed $(SEED) -faults.rounds $(ROUNDS)
+
+test-mutants: needs-run
+	.ci/mutants
 
 lint: $(LINT)
 	go vet ./...

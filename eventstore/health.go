@@ -40,6 +40,13 @@ func (h *Health) Lost(err error) {
 	h.lost = err
 }
 
+// Unreachable returns why the follower cannot read, or nil.
+func (h *Health) Unreachable() error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.lost
+}
+
 // Handled records the outcome of a batch, and returns its error.
 func (h *Health) Handled(records []es.Record, err error) error {
 	h.mu.Lock()

@@ -22,6 +22,8 @@ const (
 	linger = 10 * time.Millisecond
 	// maxWait bounds how long a query waits for the read models.
 	maxWait = 10 * time.Second
+	// lostCheck is how soon a waiting query learns of an outage.
+	lostCheck = 500 * time.Millisecond
 )
 
 // Models is every SQL read model, kept up by one Watermill handler. Queries
@@ -150,12 +152,16 @@ func (m *Models) Fresh(ctx context.Context) (*pgxpool.Pool, error) {
 	case m.hurry <- struct{}{}:
 	default:
 	}
-	timeout := time.After(maxWait)
+	timeout, patrol := time.After(maxWait), time.Tick(lostCheck)
 	for ; !reached; reached, moved = m.health.Reached(head) {
 		select {
 		case <-moved:
 		case <-ctx.Done():
 			return nil, ctx.Err()
+		case <-patrol:
+			if err := m.health.Unreachable(); err != nil {
+				return nil, err
+			}
 		case <-timeout:
 			return nil, es.ErrUnavailable.Withf("the read models lag behind the log (at position %d of %d); "+
 				"repeat the call, and if it lasts ask the operator to run `wardroom status`", m.Progress().Position, head)

@@ -2,11 +2,13 @@ package postgres
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
@@ -181,4 +183,23 @@ func TestALogThatGrewShorterEndsSubscriptionsAndEmptiesTheTail(t *testing.T) {
 	next := storetest.Records(stream, 1, 1)
 	require.EqualValues(t, 2, storetest.Append(t, store, next))
 	require.Equal(t, storetest.IDs(slices.Concat(kept, next)), storetest.IDs((<-follow(t, store, 0, 2)).records))
+}
+
+func TestCallsStopWaitingForASilentDatabase(t *testing.T) {
+	t.Parallel()
+	proxy := pgtest.NewProxy(t, migrated(t))
+	store, ctx := open(t, proxy.URL, Options{}), storetest.Context(t)
+	proxy.Silence()
+	proxy.Cut(false) // which saves the wait for a query's time-out
+	require.Eventually(t, store.writer.silent.Load, time.Minute, 10*time.Millisecond)
+	// A call that waited would end with this context's error.
+	brief, cancel := context.WithTimeout(ctx, connectTimeout*2/3)
+	defer cancel()
+	_, err := store.Head(brief)
+	require.ErrorIs(t, err, es.ErrUnavailable)
+	_, err = store.Append(brief, 0, storetest.Records("ws/ticket/a", 0, 1))
+	require.ErrorIs(t, err, es.ErrUnavailable)
+
+	proxy.Mend()
+	require.Eventually(t, func() bool { _, err := store.Head(ctx); return err == nil }, time.Minute, 10*time.Millisecond)
 }

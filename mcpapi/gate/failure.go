@@ -7,8 +7,12 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"time"
+
+	"golang.org/x/time/rate"
 
 	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/eventstore"
 	"github.com/wardroom-mcp/wardroom/mcpapi"
 )
 
@@ -18,6 +22,12 @@ type InternalError struct{ Reference string }
 func (e *InternalError) Error() string {
 	return "internal error; the server's log has it under the reference " + e.Reference
 }
+
+var (
+	errOutage = es.ErrUnavailable.Withf("the server's database, or a service that this call needs, cannot be reached just now; repeat the call")
+	// outages keeps every failed call from logging the same cause.
+	outages = rate.Sometimes{Interval: 5 * time.Second}
+)
 
 // conceal returns an error that a caller may see.
 func conceal(ctx context.Context, tool string, err error) error {
@@ -35,6 +45,10 @@ func conceal(ctx context.Context, tool string, err error) error {
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
+	}
+	if eventstore.Outage(err) {
+		outages.Do(func() { slog.WarnContext(ctx, "a call met an outage", "tool", tool, "error", err) })
+		return errOutage
 	}
 	internal := &InternalError{Reference: rand.Text()[:10]}
 	slog.ErrorContext(ctx, "a call failed", "tool", tool, "reference", internal.Reference, "error", err)

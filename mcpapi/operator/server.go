@@ -17,11 +17,18 @@ type Status struct {
 	Head    es.Position `json:"head"`
 	// Ready is false while a follower cannot go on.
 	Ready     bool           `json:"ready"`
+	Nodes     []Node         `json:"nodes"`
 	Followers []Follower     `json:"followers"`
 	Jobs      map[string]int `json:"jobs"`
 	Approvers bool           `json:"approvers"`
 	Confirm   gate.Posture   `json:"confirm"`
 	Host      []Capability   `json:"host"`
+}
+
+// Node is a server that is running on the same database.
+type Node struct {
+	ID      string `json:"id"`
+	Version string `json:"version"`
 }
 
 // Follower is a reader of the log, and how far it is behind.

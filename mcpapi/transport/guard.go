@@ -2,11 +2,13 @@ package transport
 
 import (
 	"errors"
+	"math"
 	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -20,14 +22,14 @@ import (
 // Guard keeps web pages from using a server on their visitor's machine. A
 // browser's request must come from our own pages or an allowed origin, and one
 // that arrives on loopback must name loopback or an allowed host, which defeats
-// DNS rebinding.
+// DNS rebinding. Over TLS the certificate does that.
 func Guard(origins, hosts []string) echo.MiddlewareFunc {
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
 			r := c.Request()
 			host := (&url.URL{Host: r.Host}).Hostname()
 			local, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
-			if local != nil && local.IP.IsLoopback() && !Loopback(host) && !containsFold(hosts, host) {
+			if r.TLS == nil && local != nil && local.IP.IsLoopback() && !Loopback(host) && !containsFold(hosts, host) {
 				return Refuse(c, es.ErrDenied.Withf("the host %.100q is not allowed; use 127.0.0.1, or serve with --allow-host", host))
 			}
 			origin := r.Header.Get(echo.HeaderOrigin)
@@ -49,7 +51,8 @@ func containsFold(all []string, wanted string) bool {
 	return slices.ContainsFunc(all, func(s string) bool { return strings.EqualFold(s, wanted) })
 }
 
-// Authenticated gives a route the identity behind the request's token.
+// Authenticated gives a route the identity behind the request's token, and
+// applies the limits. A GET that accepts events counts as a stream.
 func (t *Transport) Authenticated(next func(echo.Context, gate.Identity) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		r := c.Request()
@@ -61,17 +64,38 @@ func (t *Transport) Authenticated(next func(echo.Context, gate.Identity) error) 
 		if token == "" && c.Path() == "/sse" {
 			token = c.QueryParam("token") // a browser's EventSource cannot set headers
 		}
+		checked, err := t.limits.arrivals.enter("", 1)
+		if err != nil {
+			return Refuse(c, err)
+		}
+		defer checked()
 		who, err := t.gate.Authenticate(r.Context(), token, credential.Scope{
 			Workspace:    id.Workspace(r.Header.Get("X-Cc-Workspace-Id")),
 			Agent:        id.Agent(r.Header.Get("X-Cc-Agent-Id")),
 			Space:        id.Space(r.Header.Get("X-Cc-Space-Id")),
 			Conversation: id.Conversation(r.Header.Get("X-Cc-Conversation-Id")),
 		})
+		if checked(); err != nil {
+			return Refuse(c, err)
+		}
+		stream := r.Method == http.MethodGet && (c.Path() == "/sse" || strings.Contains(r.Header.Get(echo.HeaderAccept), eventStream))
+		leave, err := t.limits.admit(r.Context(), who, stream, placesFor(r))
 		if err != nil {
 			return Refuse(c, err)
 		}
+		defer leave()
+		c.Set(leaveKey, leave)
 		return next(c, who)
 	}
+}
+
+// leaveKey holds the function that gives back a request's places.
+const leaveKey = "wardroom.leave"
+
+// becomeStream moves a request that turns out to stay open among the streams.
+func (t *Transport) becomeStream(c echo.Context, who gate.Identity) (leave func(), err error) {
+	c.Get(leaveKey).(func())()
+	return t.limits.room(who, true).enter(who.Credential, 1)
 }
 
 // Refuse answers with a JSON error and the HTTP status that fits it. The error
@@ -87,6 +111,10 @@ func Refuse(c echo.Context, err error) error {
 	case errors.Is(err, es.ErrUnavailable):
 		status = http.StatusServiceUnavailable
 		c.Response().Header().Set(echo.HeaderRetryAfter, "1")
+	case errors.Is(err, errRateLimited):
+		status = http.StatusTooManyRequests
+		later, _ := errors.AsType[retryLater](err)
+		c.Response().Header().Set(echo.HeaderRetryAfter, strconv.Itoa(max(int(math.Ceil(later.after.Seconds())), 1)))
 	case errors.Is(err, es.ErrNotFound):
 		status = http.StatusNotFound
 	case errors.Is(err, es.ErrTooLarge):

@@ -9,6 +9,7 @@ import (
 	"mime"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/labstack/echo/v4"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -18,7 +19,8 @@ import (
 )
 
 const (
-	maxBody = 4 << 20
+	maxBody  = 4 << 20
+	bodyTime = time.Minute
 	// codeRefused is the JSON-RPC code of a refusal, whose own code is in data.
 	codeRefused = -32000
 )
@@ -41,7 +43,12 @@ func readBody(c echo.Context) (body []byte, answered bool, err error) {
 	if r.ContentLength > maxBody {
 		return fail(http.StatusRequestEntityTooLarge, jsonrpc.CodeInvalidRequest, tooLarge)
 	}
-	body, err = io.ReadAll(http.MaxBytesReader(c.Response(), r.Body, maxBody))
+	// A body that trickles in would hold its place for ever.
+	connection := http.NewResponseController(c.Response())
+	_ = connection.SetReadDeadline(time.Now().Add(bodyTime)) // every real connection has deadlines
+	if body, err = io.ReadAll(http.MaxBytesReader(c.Response(), r.Body, maxBody)); err == nil {
+		_ = connection.SetReadDeadline(time.Time{})
+	}
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
 		return fail(http.StatusRequestEntityTooLarge, jsonrpc.CodeInvalidRequest, tooLarge)
 	}

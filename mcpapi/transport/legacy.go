@@ -60,7 +60,12 @@ func (t *Transport) postLegacy(c echo.Context) error {
 	if err := t.gate.Recheck(r.Context(), s.who); err != nil {
 		return Refuse(c, err)
 	}
+	leave, err := t.limits.admit(r.Context(), s.who, false, placesFor(r))
+	if err != nil {
+		return Refuse(c, err)
+	}
 	body, answered, err := readBody(c)
+	leave()
 	if answered {
 		return err
 	}

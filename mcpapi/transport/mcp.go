@@ -10,6 +10,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/tidwall/gjson"
 
 	"github.com/wardroom-mcp/wardroom/mcpapi"
 	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
@@ -52,6 +53,13 @@ func (t *Transport) postMCP(c echo.Context, who gate.Identity) error {
 		return malformed(c, err)
 	}
 	r := c.Request()
+	if batch {
+		leave, err := t.limits.admitAll(r.Context(), who, int(gjson.GetBytes(body, "#").Int()))
+		if err != nil {
+			return Refuse(c, err)
+		}
+		defer leave()
+	}
 	classic := m.Params.Meta.Version == "" && slices.Contains(classicVersions, r.Header.Get(versionHeader))
 	inSession := t.inSession(r, who)
 	streams := strings.Contains(r.Header.Get(echo.HeaderAccept), eventStream)
@@ -67,6 +75,11 @@ func (t *Transport) postMCP(c echo.Context, who gate.Identity) error {
 			handler = t.statelessStream
 		}
 		if m.Method == "subscriptions/listen" {
+			leave, err := t.becomeStream(c, who)
+			if err != nil {
+				return Refuse(c, err)
+			}
+			defer leave()
 			var cancel func()
 			r, cancel = t.UntilClosing(r)
 			defer cancel()
@@ -75,7 +88,7 @@ func (t *Transport) postMCP(c echo.Context, who gate.Identity) error {
 		return replyFailure(c, m.ID, methodNotFound(m.Method))
 	case m.Method == "tools/list":
 		return reply(c, m.ID, mcpapi.Derive(t.gate.Tools.For(r.Context()), encodeList))
-	case m.Method == "initialize" && streams:
+	case m.Method == "initialize" && streams && t.sessionCount.Load() < maxSessions:
 		r.Header.Del(sessionHeader)
 		handler = t.stateful
 	case inSession && (streams || m.Method == "" || m.ID == nil):

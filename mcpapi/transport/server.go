@@ -2,6 +2,7 @@ package transport
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -86,6 +87,14 @@ func (t *Transport) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 		if err != nil {
 			return next(ctx, method, request) // a notification, whose request has ended
 		}
+		// A post to /sse is answered before its message runs, and so holds no place for it.
+		if ctx.Value(visitKey{}) != nil && !strings.HasPrefix(method, "notifications/") {
+			leave, err := t.limits.room(v.who, false).enter(v.who.Credential, 1)
+			if err != nil {
+				return nil, wireError(err)
+			}
+			defer leave()
+		}
 		to := target{visit: v}
 		switch r := request.(type) {
 		case *mcp.ServerRequest[*mcp.InitializeParams]:
@@ -130,7 +139,9 @@ func (t *Transport) adopt(v visit, session *mcp.ServerSession) {
 		return
 	}
 	t.sessions.Store(session.ID(), v.who.Credential)
+	t.sessionCount.Add(1)
 	go func() {
+		defer t.sessionCount.Add(-1)
 		_ = session.Wait() // however it ends
 		t.sessions.Delete(session.ID())
 	}()

@@ -6,6 +6,7 @@ import (
 	"context"
 	"net/http"
 	"sync"
+	"sync/atomic"
 
 	"github.com/labstack/echo/v4"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -19,6 +20,7 @@ type Transport struct {
 	gate    *gate.Gate
 	bridges *bridge.Bridges
 	version string
+	limits  *admission
 	// closing ends every open stream, so that shutdown need not wait for them.
 	closing context.Context
 
@@ -27,14 +29,15 @@ type Transport struct {
 	// stateless one speaks the newest protocol. One endpoint serves both.
 	stateful, stateless, statelessStream http.Handler
 
-	sessions sync.Map // session id -> id.Credential, for /mcp
-	streams  sync.Map // session id -> *legacyStream, for /sse
-	visits   sync.Map // visit id -> visit
+	sessions     sync.Map // session id -> id.Credential, for /mcp
+	streams      sync.Map // session id -> *legacyStream, for /sse
+	sessionCount atomic.Int64
+	visits       sync.Map // visit id -> visit
 }
 
 // New builds the transport. Its streams end with closing.
-func New(closing context.Context, g *gate.Gate, bridges *bridge.Bridges, version string) *Transport {
-	t := &Transport{gate: g, bridges: bridges, version: version, closing: closing}
+func New(closing context.Context, g *gate.Gate, bridges *bridge.Bridges, version string, limits Limits) *Transport {
+	t := &Transport{gate: g, bridges: bridges, version: version, closing: closing, limits: newAdmission(limits)}
 	t.server = t.newServer()
 	handler := func(options mcp.StreamableHTTPOptions) http.Handler {
 		options.DisableLocalhostProtection = true // Guard does it, and knows the allowed hosts

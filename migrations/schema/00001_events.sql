@@ -2,7 +2,7 @@
 
 -- The log. It has two indexes and no checks, because every write pays for each.
 CREATE TABLE wardroom.events (
-    -- From 1, without gaps, in commit order.
+    -- In commit order. Only a log that was restored from another store has gaps.
     position       bigint PRIMARY KEY,
     revision       bigint NOT NULL,
     at             timestamptz NOT NULL,

@@ -34,3 +34,26 @@ CREATE UNLOGGED TABLE wardroom.approvers (
     expires_at    timestamptz NOT NULL,
     PRIMARY KEY (credential_id, watch_id)
 );
+
+-- Which store holds the log, from the first start on. EventStoreDB keeps the id too.
+CREATE TABLE wardroom.log (
+    one   boolean PRIMARY KEY DEFAULT true CHECK (one),
+    id    text NOT NULL DEFAULT gen_random_uuid(),
+    store text
+);
+INSERT INTO wardroom.log DEFAULT VALUES;
+
+-- The nodes that are running. Each renews its own row.
+CREATE TABLE wardroom.nodes (
+    id      text PRIMARY KEY,
+    version text NOT NULL,
+    since   timestamptz NOT NULL, -- from when it has been in touch without a break
+    seen_at timestamptz NOT NULL
+);
+
+-- How much of its rate limit each token has used in the present minute.
+CREATE UNLOGGED TABLE wardroom.rates (
+    credential_id text PRIMARY KEY,
+    used          bigint NOT NULL,
+    ends_at       timestamptz NOT NULL
+);

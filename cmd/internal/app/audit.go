@@ -89,8 +89,24 @@ func (w *wiring) backup(c echo.Context, who gate.Identity) error {
 		return transport.Refuse(c, gate.ErrNotOperator)
 	}
 	c.Response().Header().Set(echo.HeaderContentType, "application/zip")
-	databaseURL := w.kernel.DB.Config().ConnString()
-	return audit.Fail(c, backup.Write(c.Request().Context(), c.Response(), databaseURL, Version, w.config.Data, PublicKeyFile, CheckpointFile))
+	ctx := c.Request().Context()
+	from := backup.Source{DatabaseURL: w.kernel.DB.Config().ConnString(), Version: Version, Folder: w.config.Data, Files: []string{PublicKeyFile, CheckpointFile}}
+	if w.config.store() != inPostgres {
+		from.Log = w.kernel.Store
+	}
+	before, err := w.redactions.Sync(ctx)
+	if err == nil {
+		err = backup.Write(ctx, c.Response(), from)
+	}
+	if err != nil || from.Log == nil {
+		return audit.Fail(c, err)
+	}
+	// The log was read after the dump, and may have blanks that the backup cannot account for.
+	after, err := w.redactions.Sync(ctx)
+	if err == nil && after != before {
+		err = errors.New("a redaction was made during the backup, which must be repeated")
+	}
+	return audit.Fail(c, err)
 }
 
 // derived implements redactions.Derived.

@@ -30,7 +30,9 @@ const (
 )
 
 const (
-	defaultAddr = "127.0.0.1:9030"
+	defaultAddr        = "127.0.0.1:9030"
+	defaultMaxRequests = 512
+	defaultMaxStreams  = 2048
 	// Clients abandon a call after about a minute.
 	defaultConfirmWait = 50 * time.Second
 )
@@ -41,6 +43,7 @@ type Config struct {
 	Addr           string
 	SigningKey     string
 	DatabaseURL    string
+	EventStoreURL  string
 	Confirm        gate.Posture
 	ConfirmWait    time.Duration
 	AllowAnonymous bool
@@ -51,6 +54,9 @@ type Config struct {
 
 	Rigs  RigConfig
 	Feeds FeedConfig
+	TLS   TLSConfig
+
+	MaxRequests, MaxStreams, RateLimit int
 
 	Model               llm.Endpoint
 	MaxRuns             int
@@ -65,8 +71,13 @@ type Config struct {
 func (c *Config) Flags(f *pflag.FlagSet) {
 	c.Rigs.flags(f)
 	c.Feeds.flags(f)
+	c.TLS.flags(f)
 	f.StringVar(&c.Addr, "addr", defaultAddr, "address to listen on")
 	f.StringVar(&c.DatabaseURL, "database-url", "", "Postgres to use, instead of one supervised in the data folder")
+	f.StringVar(&c.EventStoreURL, "eventstore-url", "", "EventStoreDB or KurrentDB to keep the log in, instead of Postgres; fixed at the first start")
+	f.IntVar(&c.MaxRequests, "max-requests", defaultMaxRequests, "how many requests this node works on at once; one token gets half")
+	f.IntVar(&c.MaxStreams, "max-streams", defaultMaxStreams, "how many streams this node keeps open; one token gets half")
+	f.IntVar(&c.RateLimit, "rate-limit", 0, "requests a minute for each token, on all nodes together; 0 is no limit")
 	f.StringVar(&c.SigningKey, "signing-key", "", "file of the key that seals the log (default "+SigningKeyFile+" in the data folder, made at the first start)")
 	f.StringVar((*string)(&c.Confirm), "confirm", string(gate.ConfirmAll), "which tools ask a person first: all, bridged or none")
 	f.DurationVar(&c.ConfirmWait, "confirm-wait", defaultConfirmWait, "how long one call waits for its confirmation before it must be repeated")
@@ -89,6 +100,7 @@ func (c *Config) complete() error {
 	c.Confirm = cmp.Or(c.Confirm, gate.ConfirmAll)
 	c.ConfirmWait = cmp.Or(c.ConfirmWait, defaultConfirmWait)
 	c.MaxRuns, c.RunCapCents = cmp.Or(c.MaxRuns, defaultMaxRuns), cmp.Or(c.RunCapCents, defaultCapCents)
+	c.MaxRequests, c.MaxStreams = cmp.Or(c.MaxRequests, defaultMaxRequests), cmp.Or(c.MaxStreams, defaultMaxStreams)
 	host, _, err := net.SplitHostPort(c.Addr)
 	switch {
 	case c.Data == "":
@@ -103,6 +115,10 @@ func (c *Config) complete() error {
 		return fmt.Errorf("--github-url: %w", c.GitHub.Check())
 	case c.MaxRuns < 0 || c.RunCapCents < 0:
 		return errors.New("--max-runs and --run-cap-cents must be positive")
+	case min(c.MaxRequests, c.MaxStreams, c.RateLimit) < 0:
+		return errors.New("--max-requests, --max-streams and --rate-limit cannot be negative")
+	case c.AllowAnonymous && c.TLS.on():
+		return errors.New("--allow-anonymous is for loopback only, so it cannot go with HTTPS")
 	case c.Model.Check() != nil:
 		return c.Model.Check()
 	case c.AllowAnonymous && !transport.Loopback(host):

@@ -11,6 +11,7 @@ import (
 	"github.com/ThreeDotsLabs/watermill/message"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+	"github.com/riverqueue/river/rivertype"
 
 	"github.com/wardroom-mcp/wardroom/eventstore"
 	"github.com/wardroom-mcp/wardroom/migrations"
@@ -27,11 +28,9 @@ const (
 func (s *Server) follow(ctx context.Context) (err error) {
 	// Libraries narrate their every step; only their troubles are of interest.
 	quiet := slog.New(atLeast{slog.LevelWarn, slog.Default().Handler()})
-	if s.node, err = nodeID(s.config.Data); err != nil {
-		return err
-	}
 	s.jobs, err = river.NewClient(riverpgxv5.New(s.kernel.DB), &river.Config{
-		ID:           s.node,
+		ID:           s.node.ID,
+		Middleware:   []rivertype.Middleware{s.node.Middleware()},
 		Schema:       migrations.Schema,
 		Queues:       map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: jobWorkers}},
 		Workers:      s.workers,
@@ -78,19 +77,18 @@ func (s *Server) follow(ctx context.Context) (err error) {
 }
 
 func (s *Server) startJobs(ctx context.Context) error {
-	// River would leave the jobs that this node died over for an hour.
-	_, err := s.kernel.DB.Exec(ctx, `UPDATE wardroom.river_job SET state = 'available', max_attempts = greatest(max_attempts, attempt + 1)
-		WHERE state = 'running' AND attempted_by[cardinality(attempted_by)] = $1`, s.node)
+	leave, err := s.node.Join(ctx, s.kernel.DB)
 	if err != nil {
-		return fmt.Errorf("take up interrupted jobs: %w", err)
+		return err
 	}
+	s.atStop(leave)
 	if err := s.jobs.Start(context.WithoutCancel(ctx)); err != nil {
 		return fmt.Errorf("start jobs: %w", err)
 	}
 	s.undo = append(s.undo, func() error {
 		ctx, cancel := context.WithTimeout(context.Background(), shutdownGrace)
 		defer cancel()
-		// A job that is cut short runs again after the next start.
+		// A job that is cut short runs again, on any node.
 		return s.jobs.StopAndCancel(ctx)
 	})
 	return nil

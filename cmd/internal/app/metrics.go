@@ -10,11 +10,14 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/wardroom-mcp/wardroom/cmd/internal/nodes"
 )
 
 type metrics struct {
 	registry *prometheus.Registry
 	calls    *prometheus.CounterVec
+	refused  *prometheus.CounterVec
 	seconds  *prometheus.HistogramVec
 }
 
@@ -25,6 +28,9 @@ func newMetrics() *metrics {
 		calls: promauto.With(registry).NewCounterVec(prometheus.CounterOpts{
 			Name: "wardroom_calls_total", Help: "Calls of tools and operator methods, by outcome: ok or an error's code.",
 		}, []string{"tool", "outcome"}),
+		refused: promauto.With(registry).NewCounterVec(prometheus.CounterOpts{
+			Name: "wardroom_requests_refused_total", Help: "Requests that were turned away, by the limit that they met.",
+		}, []string{"limit"}),
 		seconds: promauto.With(registry).NewHistogramVec(prometheus.HistogramOpts{
 			Name: "wardroom_call_seconds", Help: "How long calls take, waits included.", Buckets: prometheus.ExponentialBuckets(0.0005, 4, 10),
 		}, []string{"tool"}),
@@ -36,6 +42,8 @@ func (m *metrics) observe(tool, code string, took time.Duration) {
 	m.seconds.WithLabelValues(tool).Observe(took.Seconds())
 }
 
+func (m *metrics) shed(limit string) { m.refused.WithLabelValues(limit).Inc() }
+
 func (m *metrics) handler(w *wiring) http.Handler {
 	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), logCollector{w})
 	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
@@ -43,6 +51,8 @@ func (m *metrics) handler(w *wiring) http.Handler {
 
 var (
 	logUp   = prometheus.NewDesc("wardroom_log_up", "1 if the log can be reached.", nil, nil)
+	dbUp    = prometheus.NewDesc("wardroom_database_up", "1 if Postgres can be reached.", nil, nil)
+	running = prometheus.NewDesc("wardroom_nodes", "The nodes that are running on this database.", nil, nil)
 	logHead = prometheus.NewDesc("wardroom_log_position", "The position of the newest event.", nil, nil)
 	lag     = prometheus.NewDesc("wardroom_follower_lag", "Positions between a follower and the head of the log.", []string{"follower"}, nil)
 	stuck   = prometheus.NewDesc("wardroom_follower_stuck", "1 if a follower cannot go on.", []string{"follower"}, nil)
@@ -52,7 +62,7 @@ var (
 type logCollector struct{ wiring *wiring }
 
 func (logCollector) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{logUp, logHead, lag, stuck} {
+	for _, desc := range []*prometheus.Desc{logUp, dbUp, running, logHead, lag, stuck} {
 		out <- desc
 	}
 }
@@ -72,5 +82,12 @@ func (c logCollector) Collect(out chan<- prometheus.Metric) {
 	for _, f := range followers {
 		gauge(lag, float64(f.Lag), f.Name)
 		gauge(stuck, number[f.Error != ""], f.Name)
+	}
+	// The log may have used up the time.
+	ctx, cancel = context.WithTimeout(context.Background(), probeTimeout)
+	defer cancel()
+	all, err := nodes.Running(ctx, c.wiring.kernel.DB)
+	if gauge(dbUp, number[err == nil]); err == nil {
+		gauge(running, float64(len(all)))
 	}
 }

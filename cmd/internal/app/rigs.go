@@ -80,15 +80,11 @@ func wireRigs(w *wiring) {
 		})
 	}
 	w.services = append(w.services, func(ctx context.Context, s *Server) (func(), error) {
-		node, err := nodeID(s.config.Data)
-		if err != nil {
-			return nil, err
-		}
 		address, err := url.Parse(s.URL)
 		if err != nil {
 			return nil, err
 		}
-		return h.Start(ctx, rigs.Node{ID: node, URL: s.URL, Port: address.Port()})
+		return h.Start(ctx, rigs.Node{ID: s.node.ID, URL: s.URL, Port: address.Port()})
 	})
 }
 

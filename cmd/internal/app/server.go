@@ -14,22 +14,25 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
 
+	"github.com/wardroom-mcp/wardroom/cmd/internal/nodes"
 	"github.com/wardroom-mcp/wardroom/commands"
 )
 
 // Server is a running node.
 type Server struct {
 	// URL is where it answers, such as http://127.0.0.1:9030.
-	URL           string
+	URL string
+	// TLSURL is empty unless it serves HTTPS too.
+	TLSURL        string
 	OperatorToken string
 	// DatabaseURL may hold a password: never log it.
 	DatabaseURL string
 
 	*wiring
-	// node stays the same for a data folder.
-	node     string
-	listener net.Listener
-	jobs     *river.Client[pgx.Tx]
+	// node's id stays the same for a data folder.
+	node      *nodes.Node
+	listeners []net.Listener
+	jobs      *river.Client[pgx.Tx]
 	// alive ends when shutdown begins.
 	alive context.Context
 	end   context.CancelCauseFunc
@@ -49,11 +52,12 @@ func Start(ctx context.Context, config Config) (_ *Server, err error) {
 		return nil, err
 	}
 	s := &Server{wiring: wire(config)}
+	s.node = &nodes.Node{Version: Version, Alone: s.supervised()}
 	s.alive, s.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	s.kernel.Closing = s.alive.Done()
 	s.stopped = sync.OnceValue(s.unwind)
 	for _, step := range []func(context.Context) error{
-		s.lockData, s.listen, s.openDatabase, s.claimFormat, s.openSeals, s.openLog, s.follow, s.bootstrap, s.startServices, s.startJobs, s.serve,
+		s.lockData, s.listen, s.listenTLS, s.openDatabase, s.claimFormat, s.openSeals, s.openLog, s.follow, s.bootstrap, s.startServices, s.startJobs, s.serve,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, s.Stop())

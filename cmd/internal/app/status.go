@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/labstack/echo/v4"
 
+	"github.com/wardroom-mcp/wardroom/cmd/internal/nodes"
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/eventstore"
 	"github.com/wardroom-mcp/wardroom/mcpapi/operator"
@@ -36,9 +37,12 @@ func (w *wiring) followers(ctx context.Context) ([]operator.Follower, es.Positio
 }
 
 func (w *wiring) status(ctx context.Context, _ es.Caller, _ struct{}) (s operator.Status, err error) {
-	s = operator.Status{Version: Version, Store: "postgres", Confirm: w.config.Confirm, Ready: true, Jobs: map[string]int{}, Host: []operator.Capability{}}
-	if w.config.DatabaseURL == "" {
-		s.Store = "postgres (supervised)"
+	s = operator.Status{Version: Version, Store: w.config.store(), Confirm: w.config.Confirm, Ready: true, Jobs: map[string]int{}, Host: []operator.Capability{}}
+	if w.config.DatabaseURL == "" && s.Store == inPostgres {
+		s.Store += " (supervised)"
+	}
+	if s.Nodes, err = nodes.Running(ctx, w.kernel.DB); err != nil {
+		return s, err
 	}
 	if s.Followers, s.Head, err = w.followers(ctx); err != nil {
 		return s, err

@@ -1,20 +1,32 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/wardroom-mcp/wardroom/eventstore/localpg"
-	"github.com/wardroom-mcp/wardroom/eventstore/postgres"
 	"github.com/wardroom-mcp/wardroom/migrations"
 )
 
-// poolSize is the size of each pool, unless the URL sets pool_max_conns.
-const poolSize = 8
+const (
+	// poolSize is the size of each pool, unless the URL sets pool_max_conns.
+	poolSize       = 8
+	connectTimeout = 3 * time.Second
+)
+
+// sessionSettings free the locks of a node that froze or fell off the network.
+var sessionSettings = map[string]string{
+	"idle_in_transaction_session_timeout": "30s",
+	"tcp_keepalives_idle":                 "5",
+	"tcp_keepalives_interval":             "2",
+	"tcp_keepalives_count":                "3",
+}
 
 func (s *Server) supervised() bool { return s.config.DatabaseURL == "" }
 
@@ -35,26 +47,19 @@ func (s *Server) openDatabase(ctx context.Context) error {
 	if !strings.Contains(s.DatabaseURL, "pool_max_conns") {
 		config.MaxConns = poolSize
 	}
-	if err := migrations.Up(ctx, s.DatabaseURL); err != nil {
-		return err
+	config.ConnConfig.ConnectTimeout, config.PingTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, connectTimeout), connectTimeout
+	for name, value := range sessionSettings {
+		config.ConnConfig.RuntimeParams[name] = cmp.Or(config.ConnConfig.RuntimeParams[name], value)
 	}
 	if s.kernel.DB, err = pgxpool.NewWithConfig(ctx, config); err != nil {
 		return err
 	}
 	s.atStop(s.kernel.DB.Close)
-	return nil
-}
-
-func (s *Server) openLog(ctx context.Context) error {
-	store, err := postgres.Open(ctx, s.DatabaseURL, postgres.Options{Exclusive: s.supervised()})
-	if err != nil {
+	if s.node.ID, err = nodeID(s.config.Data); err != nil {
 		return err
 	}
-	s.atStop(store.Close)
-	s.kernel.Store = store
-	if err := s.redactions.Open(ctx); err != nil {
+	if err := s.node.CheckVersion(ctx, s.kernel.DB); err != nil {
 		return err
 	}
-	s.atStop(s.models.Close)
-	return s.models.Open(ctx, s.kernel.DB.Config(), s.kernel.Store)
+	return migrations.Up(ctx, s.DatabaseURL)
 }

@@ -52,13 +52,23 @@ func (a *Archive) check() error {
 	if err != nil {
 		return err
 	}
-	dump, err := a.Open(dumpName)
+	if err := json.Unmarshal(manifest, &a.manifest); err != nil {
+		return err
+	}
+	if a.manifest.LogHead > 0 {
+		err = a.checkSum(logName)
+	}
+	return errors.Join(err, a.checkSum(dumpName))
+}
+
+func (a *Archive) checkSum(name string) error {
+	file, err := a.Open(name)
 	if err != nil {
 		return err
 	}
-	defer dump.Close()
-	_, err = io.Copy(io.Discard, dump) // reading to the end tests the checksum
-	return errors.Join(err, json.Unmarshal(manifest, &a.manifest))
+	defer file.Close()
+	_, err = io.Copy(io.Discard, file) // reading to the end tests it
+	return err
 }
 
 // Extract writes those of the files that the backup holds into a folder.
@@ -111,7 +121,21 @@ func (a *Archive) Load(ctx context.Context, databaseURL string) (Restored, error
 	if err := run(ctx, "pg_restore", databaseURL, dump, nil, "--no-owner", "--no-privileges", "--single-transaction"); err != nil {
 		return r, err
 	}
-	err = db.QueryRow(ctx, `
+	if a.manifest.LogHead > 0 {
+		err = a.loadLog(ctx, db)
+	}
+	if err == nil {
+		err = r.settle(ctx, db)
+	}
+	if err != nil {
+		_, undo := db.Exec(context.WithoutCancel(ctx), "DROP SCHEMA "+migrations.Schema+" CASCADE")
+		return r, errors.Join(err, undo)
+	}
+	return r, nil
+}
+
+func (r *Restored) settle(ctx context.Context, db *pgx.Conn) error {
+	return db.QueryRow(ctx, `
 		WITH cancelled AS (
 			UPDATE wardroom.river_job SET state = 'cancelled', finalized_at = now()
 			WHERE state IN ('available', 'running', 'retryable') RETURNING kind
@@ -119,9 +143,4 @@ func (a *Archive) Load(ctx context.Context, databaseURL string) (Restored, error
 			INSERT INTO wardroom.checkpoints SELECT $1, coalesce(max(position), 0) FROM wardroom.events
 			ON CONFLICT (name) DO UPDATE SET position = excluded.position RETURNING position
 		) SELECT position, ARRAY(SELECT kind FROM cancelled ORDER BY 1) FROM marked`, commands.Restored).Scan(&r.Head, &r.CancelledJobs)
-	if err != nil {
-		_, undo := db.Exec(context.WithoutCancel(ctx), "DROP SCHEMA "+migrations.Schema+" CASCADE")
-		return r, errors.Join(err, undo)
-	}
-	return r, nil
 }

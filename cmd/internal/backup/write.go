@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/eventstore"
 	"github.com/wardroom-mcp/wardroom/eventstore/localpg"
 	"github.com/wardroom-mcp/wardroom/migrations"
 )
@@ -34,24 +35,42 @@ type Manifest struct {
 	Format  int       `json:"format"`
 	Version string    `json:"version"`
 	Made    time.Time `json:"made_at"`
+	// LogHead is set if the log was outside the database: where it ended before the dump.
+	LogHead es.Position `json:"log_head,omitempty"`
 }
 
-// Write streams a backup of the database, as of one moment, with those of the
-// folder's files that exist. They are read first, so none is ahead of the data.
-func Write(ctx context.Context, w io.Writer, databaseURL, version, folder string, files ...string) error {
-	archive, now := zip.NewWriter(w), time.Now().UTC()
+// Source is what a backup is made of.
+type Source struct {
+	DatabaseURL, Version string
+	// Files are those of the Folder to keep, if they exist.
+	Folder string
+	Files  []string
+	// Log is nil if the database holds it.
+	Log eventstore.Store
+}
+
+// Write streams a backup of the data as of one moment. The files are read
+// first, so none is ahead of the data.
+func Write(ctx context.Context, w io.Writer, from Source) (err error) {
+	manifest := Manifest{Format: migrations.Format, Version: from.Version, Made: time.Now().UTC()}
+	if from.Log != nil {
+		if manifest.LogHead, err = from.Log.Head(ctx); err != nil {
+			return err
+		}
+	}
+	archive := zip.NewWriter(w)
 	add := func(name string) (io.Writer, error) {
-		return archive.CreateHeader(&zip.FileHeader{Name: name, Modified: now})
+		return archive.CreateHeader(&zip.FileHeader{Name: name, Modified: manifest.Made})
 	}
 	entry, err := add(manifestName)
 	if err != nil {
 		return err
 	}
-	if err := json.NewEncoder(entry).Encode(Manifest{migrations.Format, version, now}); err != nil {
+	if err := json.NewEncoder(entry).Encode(manifest); err != nil {
 		return err
 	}
-	for _, name := range files {
-		content, err := os.ReadFile(filepath.Join(folder, name))
+	for _, name := range from.Files {
+		content, err := os.ReadFile(filepath.Join(from.Folder, name))
 		if err == nil {
 			if entry, err = add(name); err == nil {
 				_, err = entry.Write(content)
@@ -65,8 +84,14 @@ func Write(ctx context.Context, w io.Writer, databaseURL, version, folder string
 		return err
 	}
 	// Read models are rebuilt, and logins belong to one Postgres.
-	err = run(ctx, "pg_dump", databaseURL, nil, entry, "--format=custom", "--compress=1", "--schema="+migrations.Schema,
-		"--no-unlogged-table-data", "--exclude-table-data=wardroom.analysts", "--exclude-table-data=wardroom.river_leader")
+	err = run(ctx, "pg_dump", from.DatabaseURL, nil, entry, "--format=custom", "--compress=1", "--schema="+migrations.Schema,
+		"--no-unlogged-table-data", "--exclude-table-data=wardroom.analysts", "--exclude-table-data=wardroom.river_leader",
+		"--exclude-table-data=wardroom.nodes")
+	if err == nil && from.Log != nil {
+		if entry, err = archive.Create(logName); err == nil {
+			err = writeLog(ctx, entry, from.Log)
+		}
+	}
 	if err != nil {
 		return err
 	}

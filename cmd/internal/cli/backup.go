@@ -79,6 +79,9 @@ func restoreCommand(e *env) *cobra.Command {
 			return terminal.JSON(e.out, restored)
 		}
 		fmt.Fprintf(e.out, "Restored the log to position %d, as of %s.\n", restored.Head, restored.Made.Format("2006-01-02 15:04:05 UTC"))
+		if restored.LogHead > 0 {
+			fmt.Fprintln(e.out, "The log was in EventStoreDB, and is now in Postgres: serve without --eventstore-url.")
+		}
 		if len(restored.CancelledJobs) > 0 {
 			fmt.Fprintf(e.out, "These jobs were under way then, and will not be repeated: %s.\n", strings.Join(restored.CancelledJobs, ", "))
 		}

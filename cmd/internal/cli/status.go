@@ -58,7 +58,7 @@ func (e *env) printStatus(url string, s remote.Status) error {
 	}
 	summary := [][]string{
 		{"server", url}, {"version", s.Version}, {"ready", yesNo(s.Ready)},
-		{"store", s.Store}, {"head", fmt.Sprint(s.Head)}, {"jobs", cmp.Or(strings.Join(jobs, ", "), "none")},
+		{"nodes", fmt.Sprint(len(s.Nodes))}, {"store", s.Store}, {"head", fmt.Sprint(s.Head)}, {"jobs", cmp.Or(strings.Join(jobs, ", "), "none")},
 		{"confirm", s.Confirm}, {"approvers", approvers},
 	}
 	followers := [][]string{{"FOLLOWER", "POSITION", "LAG", "ERROR"}}

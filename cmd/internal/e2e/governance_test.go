@@ -174,13 +174,7 @@ func TestGovernanceAPlanExitIsSpentOnce(t *testing.T) {
 	w.rpc("approval.decide", `{"id": $1, "decision": "approve"}`, key)
 
 	// The connection dies inside the append: neither the mode nor the approval moves.
-	_, err := n.Kernel().DB.Exec(t.Context(), `
-		CREATE FUNCTION wardroom.die() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_terminate_backend(pg_backend_pid()); RETURN NULL; END';
-		CREATE TRIGGER die BEFORE INSERT ON wardroom.events FOR EACH ROW WHEN (NEW.type = 'SpacePlanExited') EXECUTE FUNCTION wardroom.die()`)
-	require.NoError(t, err)
-	ada.refused("unavailable", "exit_plan_mode", `{}`)
-	_, err = n.Kernel().DB.Exec(t.Context(), `DROP TRIGGER die ON wardroom.events`)
-	require.NoError(t, err)
+	n.failAppends(t, "SpacePlanExited", func() { ada.refused("unavailable", "exit_plan_mode", `{}`) })
 	require.Empty(t, ofType(n.events(t, before), "SpaceModeChanged"))
 
 	// Then it dies after the append, before the reply.

@@ -32,6 +32,7 @@ type option = func(*app.Config)
 func start(t *testing.T, options ...option) *node {
 	t.Helper()
 	config := app.Config{Data: t.TempDir(), Addr: "127.0.0.1:0", DatabaseURL: pgtest.URL(t), Confirm: gate.ConfirmNone}
+	chooseStore(t, &config)
 	for _, set := range options {
 		set(&config)
 	}

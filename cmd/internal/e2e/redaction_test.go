@@ -95,7 +95,7 @@ func TestARedactionLeavesTheSecretNowhere(t *testing.T) {
 	require.Empty(t, ofType(n.events(t, before), es.RedactedType))
 	for _, target := range [][2]string{{"TicketCreated", "title"}, {"TicketCreated", "title"}, {"FactProposed", "content"}, {"WorkProductRevised", "body"}, {"AgentProfileChanged", "title"}} {
 		got := redactFirst(target[0], target[1], "")
-		require.Equal(t, "erased", got.S("storage"), got.Text)
+		require.Equal(t, map[bool]string{true: "erased", false: "masked"}[n.config.EventStoreURL == ""], got.S("storage"), got.Text)
 	}
 	require.Empty(t, redactionLeaks(t, n))
 	absent.restart(t)
@@ -134,7 +134,7 @@ func (redactionNothingDerived) RebuildOwn(context.Context, int) error         { 
 
 func TestAStoreThatCannotEraseIsMasked(t *testing.T) {
 	t.Parallel()
-	n := start(t)
+	n := start(t, onPostgres)
 	w, before := n.world(t), n.head(t)
 	w.call("create_ticket", `{"title": $1}`, redactionSecret)
 	event := n.await(t, before, "TicketCreated")

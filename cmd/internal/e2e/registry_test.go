@@ -12,6 +12,7 @@ import (
 
 	"github.com/wardroom-mcp/wardroom/cmd/internal/app"
 	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/eventstore/localpg/pgtest"
 	"github.com/wardroom-mcp/wardroom/mcpapi"
 )
 
@@ -118,23 +119,8 @@ func TestEveryToolAnswersItsSampleAndTheSameAfterARebuild(t *testing.T) {
 	require.Equal(t, rows, readModelRows(t, n))
 }
 
-// readModelRows returns the rows of every read model, sorted, by table.
 func readModelRows(t *testing.T, n *node) map[string]string {
-	db := n.Kernel().DB
-	var tables []string
-	require.NoError(t, db.QueryRow(t.Context(),
-		`SELECT array_agg(schemaname || '.' || tablename) FROM pg_tables WHERE schemaname LIKE 'rm\_%'`).Scan(&tables))
-	rows, names := map[string]string{}, map[string]bool{}
-	for _, table := range tables {
-		_, name, _ := strings.Cut(table, ".")
-		require.False(t, names[name], "two read models have a table named %s, and share one search path", name)
-		names[name] = true
-		var text string
-		require.NoError(t, db.QueryRow(t.Context(),
-			`SELECT coalesce(string_agg(r::text, E'\n' ORDER BY r::text), '') FROM `+table+` r`).Scan(&text))
-		rows[table] = text
-	}
-	return rows
+	return pgtest.ReadModels(t, n.Kernel().DB)
 }
 
 func TestEveryToolRefusesTheIDsOfAnotherWorkspace(t *testing.T) {
@@ -258,20 +244,4 @@ func TestARetryWithTheSameKeyAppendsNothing(t *testing.T) {
 		w.on(other).call(tool.Name, arguments)
 		require.Empty(t, w.changes(tool.Name, before))
 	})
-}
-
-// loseOutcomes makes Postgres drop the connection that would record a call's outcome.
-func loseOutcomes(t *testing.T, n *node, during func()) {
-	db := n.Kernel().DB
-	_, err := db.Exec(t.Context(), `
-		CREATE OR REPLACE FUNCTION wardroom.crash() RETURNS trigger LANGUAGE plpgsql AS
-			'BEGIN PERFORM pg_terminate_backend(pg_backend_pid()); RETURN NULL; END';
-		CREATE TRIGGER crash BEFORE INSERT ON wardroom.events FOR EACH ROW
-			WHEN (NEW.type = 'CallCompleted') EXECUTE FUNCTION wardroom.crash()`)
-	require.NoError(t, err)
-	defer func() {
-		_, err := db.Exec(t.Context(), `DROP TRIGGER crash ON wardroom.events`)
-		require.NoError(t, err)
-	}()
-	during()
 }

@@ -6,6 +6,7 @@ type Status struct {
 	Store     string
 	Head      int64
 	Ready     bool
+	Nodes     []struct{ ID string }
 	Followers []struct {
 		Name     string
 		Position int64
