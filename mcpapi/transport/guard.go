@@ -89,6 +89,18 @@ func (t *Transport) Authenticated(next func(echo.Context, gate.Identity) error) 
 	}
 }
 
+// Limited bounds the open requests of routes that take no token.
+func (t *Transport) Limited(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		leave, err := t.limits.public.enter("", placesFor(c.Request()))
+		if err != nil {
+			return Refuse(c, err)
+		}
+		defer leave()
+		return next(c)
+	}
+}
+
 // leaveKey holds the function that gives back a request's places.
 const leaveKey = "wardroom.leave"
 

@@ -33,6 +33,17 @@ type message[P any] struct {
 	Params  P               `json:"params"`
 }
 
+// ReadAll returns a body of bounded size. One that trickled in would hold its place for ever.
+func ReadAll(c echo.Context, limit int64) ([]byte, error) {
+	connection := http.NewResponseController(c.Response())
+	_ = connection.SetReadDeadline(time.Now().Add(bodyTime)) // every real connection has deadlines
+	body, err := io.ReadAll(http.MaxBytesReader(c.Response(), c.Request().Body, limit))
+	if err == nil {
+		_ = connection.SetReadDeadline(time.Time{})
+	}
+	return body, err
+}
+
 // readBody returns a request's JSON. If there is none, it has answered.
 func readBody(c echo.Context) (body []byte, answered bool, err error) {
 	r := c.Request()
@@ -43,12 +54,7 @@ func readBody(c echo.Context) (body []byte, answered bool, err error) {
 	if r.ContentLength > maxBody {
 		return fail(http.StatusRequestEntityTooLarge, jsonrpc.CodeInvalidRequest, tooLarge)
 	}
-	// A body that trickles in would hold its place for ever.
-	connection := http.NewResponseController(c.Response())
-	_ = connection.SetReadDeadline(time.Now().Add(bodyTime)) // every real connection has deadlines
-	if body, err = io.ReadAll(http.MaxBytesReader(c.Response(), r.Body, maxBody)); err == nil {
-		_ = connection.SetReadDeadline(time.Time{})
-	}
+	body, err = ReadAll(c, maxBody)
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
 		return fail(http.StatusRequestEntityTooLarge, jsonrpc.CodeInvalidRequest, tooLarge)
 	}

@@ -79,9 +79,9 @@ type admission struct {
 	Limits
 	// arrivals are requests whose token is being checked. Operators have rooms of
 	// their own, so that waiting calls cannot keep out whoever would answer them.
-	arrivals                  *room
-	requests, streams         *room
-	operators, operatorStream *room
+	arrivals, public           *room
+	requests, streams          *room
+	operators, operatorStreams *room
 }
 
 func newAdmission(l Limits) *admission {
@@ -89,16 +89,16 @@ func newAdmission(l Limits) *admission {
 		return &room{name: name, size: size, share: max(share, 1), refused: l.Refused, held: map[id.Credential]int{}}
 	}
 	return &admission{
-		Limits: l, arrivals: open("requests", l.Requests, l.Requests),
+		Limits: l, arrivals: open("requests", l.Requests, l.Requests), public: open("requests", l.Requests, l.Requests),
 		requests: open("requests", l.Requests, l.Requests/2), streams: open("streams", l.Streams, l.Streams/2),
-		operators: open("requests", l.Requests, l.Requests), operatorStream: open("streams", l.Streams, l.Streams),
+		operators: open("requests", l.Requests, l.Requests), operatorStreams: open("streams", l.Streams, l.Streams),
 	}
 }
 
 func (a *admission) room(who gate.Identity, stream bool) *room {
 	switch operator := who.Role == es.RoleOperator; {
 	case operator && stream:
-		return a.operatorStream
+		return a.operatorStreams
 	case operator:
 		return a.operators
 	case stream:

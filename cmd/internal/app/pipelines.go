@@ -1,7 +1,6 @@
 package app
 
 import (
-	"io"
 	"log/slog"
 	"net/http"
 
@@ -35,13 +34,13 @@ func wirePipelines(w *wiring) {
 	w.tools.Add("pipelines", tools.Pipelines(engine, teams)...)
 	w.methods.Add("plans", operator.Plans(plans, v)...)
 	w.methods.Add("pipelines", operator.Pipelines(engine, v)...)
-	w.routes = append(w.routes, func(e *echo.Echo, _ *transport.Transport) { e.POST("/webhooks/:token", webhook(engine)) })
+	w.routes = append(w.routes, func(e *echo.Echo, t *transport.Transport) { e.POST("/webhooks/:token", webhook(engine), t.Limited) })
 }
 
 func webhook(engine *pipelines.Handlers) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		r := c.Request()
-		body, err := io.ReadAll(http.MaxBytesReader(c.Response(), r.Body, pipelines.MaxWebhook))
+		body, err := transport.ReadAll(c, pipelines.MaxWebhook)
 		if err != nil {
 			return transport.Refuse(c, es.ErrTooLarge.Withf("the body is cut short, or over %d bytes", pipelines.MaxWebhook))
 		}

@@ -48,8 +48,9 @@ func readStream(o *streams.ReadReq_Options, stream []*event, call streams.Stream
 
 // readBackwards leaves out the event at the position that it starts from.
 func readBackwards(o *streams.ReadReq_Options, all []*event, call streams.Streams_ReadServer) error {
-	end, exact := len(all), true
+	end := len(all)
 	if from := o.GetAll().GetPosition(); from != nil {
+		var exact bool
 		if end, exact = find(all, from.CommitPosition); !exact {
 			return errPosition
 		}
