@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/ThreeDotsLabs/watermill/message"
@@ -174,7 +175,16 @@ func (r *Reactor) save(ctx context.Context, k *Kernel, jobs *river.Client[pgx.Tx
 		if err := tx.SendBatch(ctx, r.checkpoint().Advance(r.saved, to)).Close(); err != nil || len(queued) == 0 {
 			return err
 		}
-		_, err := jobs.InsertManyTx(ctx, tx, queued)
-		return err
+		// One statement cannot insert a unique job twice, so then each has its own.
+		size := len(queued)
+		if slices.ContainsFunc(queued, func(job river.InsertManyParams) bool { return job.InsertOpts != nil && job.InsertOpts.UniqueOpts.ByArgs }) {
+			size = 1
+		}
+		for some := range slices.Chunk(queued, size) {
+			if _, err := jobs.InsertManyTx(ctx, tx, some); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }

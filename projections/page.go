@@ -1,10 +1,12 @@
 package projections
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -77,15 +79,36 @@ func List[T any, K int64 | string](ctx context.Context, m *Models, set Keyset[T,
 		if set.Finish != nil {
 			set.Finish(&item)
 		}
-		if list.Count == set.Limit || !budget.Fits(item) {
-			key, _ := json.Marshal(set.Key(list.Items[list.Count-1])) // a number or a string
-			list.HasMore, list.NextCursor = true, base64.RawURLEncoding.EncodeToString(key)
+		if !set.add(&list, budget, item) {
 			return list, nil
 		}
-		list.Items = append(list.Items, item)
-		list.Count++
 	}
 	return list, rows.Err()
+}
+
+// Cut is List for items that are in memory. It sorts them by their key.
+func Cut[T any, K int64 | string](all []T, set Keyset[T, K]) (Items[T], error) {
+	list, budget := Items[T]{Items: []T{}}, NewBudget(set.MaxBytes)
+	after, err := set.after()
+	slices.SortFunc(all, func(a, b T) int { return cmp.Compare(set.Key(a), set.Key(b)) })
+	for _, item := range all {
+		if set.Key(item) > after && !set.add(&list, budget, item) {
+			break
+		}
+	}
+	return list, err
+}
+
+// add reports false, and ends the page, if that is full.
+func (set Keyset[T, K]) add(list *Items[T], budget *Room, item T) bool {
+	if list.Count == set.Limit || !budget.Fits(item) {
+		key, _ := json.Marshal(set.Key(list.Items[list.Count-1])) // a number or a string
+		list.HasMore, list.NextCursor = true, base64.RawURLEncoding.EncodeToString(key)
+		return false
+	}
+	list.Items = append(list.Items, item)
+	list.Count++
+	return true
 }
 
 func (set Keyset[T, K]) after() (K, error) {

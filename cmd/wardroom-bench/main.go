@@ -25,6 +25,7 @@ type suite struct {
 
 var suites = []suite{
 	{"tickets", tickets},
+	{"ready", readyList},
 	{"audit", auditTrail},
 	{"recall", recall},
 	{"memory", memory},

@@ -70,11 +70,13 @@ func parse[T any](t *testing.T, text string) (value T) {
 	return value
 }
 
+const connectRoute = "/mcp?toolsets=default,teamwork"
+
 // connect returns the token of a new MCP client.
 func connect(t *testing.T, data string, flags ...string) remote.Client {
 	t.Helper()
 	made := parse[remote.Client](t, succeeds(t, wardroom(t, data, append([]string{"connect", "claude", "--json"}, flags...)...)))
-	made.URL = strings.TrimSuffix(made.URL, "/mcp")
+	made.URL = strings.TrimSuffix(made.URL, connectRoute)
 	return made
 }
 

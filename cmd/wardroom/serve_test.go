@@ -39,7 +39,7 @@ func TestANewcomerPastesWhatServePrints(t *testing.T) {
 
 	created := parse[ticket](t, paste(0))
 	contains(t, paste(1), created.ID, "My first ticket")
-	token := regexp.MustCompile(`^claude mcp add .* ` + server.URL + `/mcp -H 'Authorization: Bearer (\S+)'\n$`).FindStringSubmatch(paste(2))
+	token := regexp.MustCompile(`^claude mcp add .* '` + regexp.QuoteMeta(server.URL+connectRoute) + `' -H 'Authorization: Bearer (\S+)'\n$`).FindStringSubmatch(paste(2))
 	if token == nil {
 		t.Fatal("connect did not print a command for Claude Code")
 	}

@@ -84,14 +84,14 @@ func (h *Handlers) Comment(ctx context.Context, by es.Caller, c ticket.Comment) 
 		return Commented{}, err
 	}
 	c.Message, c.Wake = es.NewID[id.Message](by), mentions.Woken
-	_, err = h.update(ctx, by, c.TicketID, c.Decide)
+	_, err = h.amend(ctx, by, c.TicketID, c.Decide)
 	return Commented{c.TicketID, home, c.Message, "commented", mentions}, err
 }
 
 // home returns a ticket's space, creating it on first need. It first tries the
 // change that needs the space, so that a refused call leaves nothing behind.
 func (h *Handlers) home(ctx context.Context, by es.Caller, key id.Ticket, decide commands.Decider[ticket.Ticket]) (id.Space, error) {
-	t, err := h.update(ctx, by, key, func(t ticket.Ticket) ([]ticket.Event, error) {
+	t, err := h.amend(ctx, by, key, func(t ticket.Ticket) ([]ticket.Event, error) {
 		_, err := decide(t)
 		return nil, err
 	})

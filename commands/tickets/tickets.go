@@ -37,6 +37,7 @@ type Handlers struct {
 	runs      *commands.Repository[id.Run, run.Run]
 	duties    *commands.Repository[id.Agent, duty.Duty]
 	asks      *commands.Repository[string, ask.Board]
+	leases    *Leases // nil until Claims
 }
 
 // New wires the handlers.
@@ -62,12 +63,18 @@ type Created struct {
 	Warnings []string `json:"warnings,omitempty"`
 }
 
-// Create starts a ticket, with one append and no read.
+// Create starts a ticket, with one append and no read unless it has links.
 func (h *Handlers) Create(ctx context.Context, by es.Caller, c ticket.Create) (Created, error) {
 	if err := h.checkAgent(ctx, by, c.Assignee); err != nil {
 		return Created{}, err
 	}
-	t, err := h.tickets.Create(ctx, by, es.NewID[id.Ticket](by), c.Decide)
+	key := es.NewID[id.Ticket](by)
+	if c.Parent != "" || len(c.BlockedBy) > 0 {
+		if err := h.link(ctx, by, key, c); err != nil {
+			return Created{}, err
+		}
+	}
+	t, err := h.tickets.Create(ctx, by, key, c.Decide)
 	result := Created{Summary: t.Summary()}
 	if c.VendorTeam != "" {
 		result.Warnings = []string{"team_id was ignored; assign_ticket gives a ticket to a team"}
@@ -138,8 +145,14 @@ func (h *Handlers) LinkPR(ctx context.Context, by es.Caller, c ticket.LinkPR) (P
 	return result, err
 }
 
-// update is the one way in which a tool changes a ticket.
+// update is amend for a change that claims bear on.
 func (h *Handlers) update(ctx context.Context, by es.Caller, key id.Ticket, decide commands.Decider[ticket.Ticket]) (ticket.Ticket, error) {
+	void := h.leases.last(by).void
+	return h.amend(ctx, by, key, func(t ticket.Ticket) ([]ticket.Event, error) { return t.Fenced(by.Agent, void, decide) })
+}
+
+// amend is the one way in which a tool changes a ticket.
+func (h *Handlers) amend(ctx context.Context, by es.Caller, key id.Ticket, decide commands.Decider[ticket.Ticket]) (ticket.Ticket, error) {
 	return h.tickets.Update(ctx, by, key, func(t ticket.Ticket) ([]ticket.Event, error) {
 		if err := t.Accepts(by); err != nil {
 			return nil, err

@@ -130,6 +130,17 @@ func (ConflictOpened) Apply(*Topic, es.Meta) {}
 func (SupersessionDropped) EventType() string     { return "FactSupersessionDropped" }
 func (SupersessionDropped) Apply(*Topic, es.Meta) {}
 
+// Held reports whether the topic has had a fact, even one that is superseded since.
+func (t Topic) Held(content string) bool {
+	content = normal(content)
+	for _, f := range t.Facts {
+		if f.Normal == content {
+			return true
+		}
+	}
+	return false
+}
+
 func (t Topic) twin(content string) *Fact {
 	content = normal(content)
 	for _, f := range t.Active {

@@ -62,6 +62,11 @@ func (l Link) stored() Link {
 // Graph holds each link from both sides.
 type Graph struct{ Related map[end][]id.Ticket }
 
+// Of returns the tickets to which one has a relation.
+func (g Graph) Of(ticket id.Ticket, kind Kind) []id.Ticket {
+	return slices.Clone(g.Related[end{ticket, kind}])
+}
+
 type end struct {
 	Ticket id.Ticket
 	Kind   Kind

@@ -144,3 +144,13 @@ func (c DisbandTeam) Decide(r Roster) ([]Event, error) {
 	}
 	return []Event{TeamDisbanded{c.ID}}, nil
 }
+
+// TeamsOf returns the teams that an agent leads or is in.
+func (r Roster) TeamsOf(agent id.Agent) (teams []id.Team) {
+	for key, t := range r.Teams {
+		if t.Leader == agent || slices.Contains(t.Members, agent) {
+			teams = append(teams, key)
+		}
+	}
+	return teams
+}

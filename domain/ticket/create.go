@@ -7,12 +7,14 @@ import (
 
 // Create starts a ticket as open.
 type Create struct {
-	Title       string   `json:"title" max:"500"`
-	Description string   `json:"description,omitempty" max:"32768" jsonschema:"Markdown."`
-	Priority    Priority `json:"priority,omitempty" range:"0,4" default:"0" jsonschema:"0 none, 1 urgent, 2 high, 3 medium, 4 low."`
-	Assignee    id.Agent `json:"assignee,omitempty" jsonschema:"An agent id."`
-	Labels      []string `json:"labels,omitempty" max:"200"`
-	VendorTeam  string   `json:"team_id,omitempty" max:"200" jsonschema:"An outside tracker's team; ignored."`
+	Title       string      `json:"title" max:"500"`
+	Description string      `json:"description,omitempty" max:"32768" jsonschema:"Markdown."`
+	Priority    Priority    `json:"priority,omitempty" range:"0,4" default:"0" jsonschema:"0 none, 1 urgent, 2 high, 3 medium, 4 low."`
+	Assignee    id.Agent    `json:"assignee,omitempty" jsonschema:"An agent id."`
+	Labels      []string    `json:"labels,omitempty" max:"200"`
+	Parent      id.Ticket   `json:"parent,omitempty" jsonschema:"A ticket id."`
+	BlockedBy   []id.Ticket `json:"blocked_by,omitempty" items:"100" jsonschema:"Tickets that must finish first."`
+	VendorTeam  string      `json:"team_id,omitempty" max:"200" jsonschema:"An outside tracker's team; ignored."`
 }
 
 func (c Create) Decide(Ticket) ([]Event, error) {

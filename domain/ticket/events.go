@@ -14,7 +14,8 @@ var Events = es.NewCatalog[Ticket]("ticket",
 	Created{}, Delegated{}, DetailsUpdated{}, ProjectChanged{},
 	StatusChanged{}, Started{}, Completed{}, Failed{}, Cancelled{},
 	Assigned{}, Reassigned{}, Unassigned{}, CollaboratorAdded{},
-	SpaceAttached{}, Commented{}, PRLinked{}, PRUnlinked{}, ActivityRecorded{}, MemberReported{}, wake.In[Ticket]{})
+	SpaceAttached{}, Commented{}, PRLinked{}, PRUnlinked{}, ActivityRecorded{}, MemberReported{},
+	Claimed{}, ClaimReleased{}, ClaimLapsed{}, Imported{}, CommentImported{}, wake.In[Ticket]{})
 
 // Event is an event of a Ticket.
 type Event = es.Event[Ticket]
@@ -95,7 +96,7 @@ type (
 )
 
 func (StatusChanged) EventType() string            { return "TicketStatusChanged" }
-func (e StatusChanged) Apply(t *Ticket, _ es.Meta) { t.Status, t.Outcome = e.To, "" }
+func (e StatusChanged) Apply(t *Ticket, _ es.Meta) { t.Status, t.Outcome, t.Hold = e.To, "", Hold{} }
 
 func (Started) EventType() string      { return "TicketStarted" }
 func (Started) Apply(*Ticket, es.Meta) {}
@@ -139,14 +140,18 @@ type (
 
 func (Assigned) EventType() string { return "TicketAssigned" }
 func (e Assigned) Apply(t *Ticket, _ es.Meta) {
-	t.Assignee, t.Team, t.Routing = e.Agent, e.Team, Routing{}
+	t.handTo(e.Agent)
+	t.Team, t.Routing = e.Team, Routing{}
 }
 
 func (Reassigned) EventType() string      { return "TicketReassigned" }
 func (Reassigned) Apply(*Ticket, es.Meta) {}
 
-func (Unassigned) EventType() string          { return "TicketUnassigned" }
-func (Unassigned) Apply(t *Ticket, _ es.Meta) { t.Assignee, t.Team = "", "" }
+func (Unassigned) EventType() string { return "TicketUnassigned" }
+func (Unassigned) Apply(t *Ticket, _ es.Meta) {
+	t.handTo("")
+	t.Team = ""
+}
 
 func (CollaboratorAdded) EventType() string { return "TicketCollaboratorAdded" }
 func (e CollaboratorAdded) Apply(t *Ticket, _ es.Meta) {

@@ -3,6 +3,8 @@
 package ticket
 
 import (
+	"cmp"
+
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/domain/policy"
@@ -23,7 +25,9 @@ const Provider = "local"
 
 // Ticket is what deciding needs to know. The read model has the rest.
 type Ticket struct {
-	ID          id.Ticket
+	ID id.Ticket
+	// Key is the id that an imported ticket had.
+	Key         string
 	Title       string
 	Description string
 	Priority    Priority
@@ -40,6 +44,10 @@ type Ticket struct {
 	PRs           []string
 	Delegation    Delegation
 	Routing       Routing
+
+	Hold Hold
+	// Ousted are the agents that have lost a claim on it.
+	Ousted []id.Agent
 }
 
 // Summary is a ticket as lists show it.
@@ -56,7 +64,7 @@ type Summary struct {
 
 // Summary returns the ticket as lists show it.
 func (t Ticket) Summary() Summary {
-	return Summary{t.ID, string(t.ID), t.Title, t.Status, t.Priority.String(), Provider, t.Assignee, t.Labels}
+	return Summary{t.ID, cmp.Or(t.Key, string(t.ID)), t.Title, t.Status, t.Priority.String(), Provider, t.Assignee, t.Labels}
 }
 
 // ErrNotOwn refuses a ticket, where policy.ErrMode would refuse the whole tool.

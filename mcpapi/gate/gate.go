@@ -51,6 +51,8 @@ type Options struct {
 	OnlyWorkspace func(context.Context) (id.Workspace, error)
 	// Observe is told of each call; code is empty for a success.
 	Observe func(tool, code string, took time.Duration)
+	// Seen, if set, is told of each valid tool call before it is judged.
+	Seen func(context.Context, es.Caller) error
 }
 
 // Gate checks and runs calls. It reads its facts from streams, through the
@@ -161,7 +163,10 @@ func (g *Gate) serve(ctx context.Context, from *mcpapi.Listing, name string, arg
 	// What a run does follows from whatever caused the run.
 	r.by.Correlation, r.by.Causation = cmp.Or(r.who.cause.Correlation, r.by.Correlation), r.who.cause.Event
 	r.by.Space, r.by.Conversation = r.who.space(), r.who.Conversation
-	if err = g.prepare(ctx, r, arguments); err == nil {
+	if err = g.prepare(ctx, r, arguments); err == nil && !r.method && g.Seen != nil {
+		err = g.Seen(ctx, r.by)
+	}
+	if err == nil {
 		result, err = g.dispatch(ctx, r)
 	}
 	if stopped := (stoppedError{}); errors.As(err, &stopped) {

@@ -23,6 +23,7 @@ func Memory(h *memories.Handlers, v *memoryview.Queries, briefer memoryview.Brie
 		return briefText{briefing.Markdown()}, err
 	}
 	return []mcpapi.Tool{
+		mcpapi.Command(h.Import, mcpapi.Spec{Name: "memory.import", Description: "Add a batch of another program's facts, for `wardroom import`."}),
 		mcpapi.Query(v.Records, mcpapi.Spec{Name: "fact.list", Description: "List facts, newest first."}),
 		mcpapi.Query(byID(v.Record), mcpapi.Spec{Name: "fact.show", Description: "Show a fact."}),
 		mcpapi.Query(v.Chain, mcpapi.Spec{Name: "fact.history", Description: "Show a fact's whole chain: who replaced what, by what, when and why."}),

@@ -19,5 +19,8 @@ func Tickets(h *tickets.Handlers, v *ticketview.Queries) []mcpapi.Tool {
 		mcpapi.Query(v.Tickets, mcpapi.Spec{Name: "ticket.list", Description: "List tickets, last updated first."}),
 		mcpapi.Query(byID(show), mcpapi.Spec{Name: "ticket.show", Description: "Show a ticket."}),
 		mcpapi.Command(h.Override, mcpapi.Spec{Name: "ticket.update", Description: "Change a ticket. Any status is allowed, so this also reopens one."}),
+		mcpapi.Command(h.Import, mcpapi.Spec{Name: "ticket.import", Description: "Add a batch of another tracker's links and tickets, for `wardroom import`."}),
+		mcpapi.Query(v.Find, mcpapi.Spec{Name: "ticket.find", Description: "Say which of some tickets exist, for `wardroom import`."}),
+		mcpapi.Query(v.Export, mcpapi.Spec{Name: "ticket.export", Description: "Page through whole tickets, for `wardroom export`."}),
 	}
 }

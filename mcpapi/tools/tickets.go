@@ -17,13 +17,13 @@ func Tickets(h *tickets.Handlers, v *ticketview.Queries) []mcpapi.Tool {
 			Description: "Record a piece of work as an open ticket. To hand part of your own work to a teammate, use delegate_ticket.",
 			Actions:     writes, RequiresApproval: true, Additive: true,
 		}),
-		mcpapi.Query(v.Get, mcpapi.Spec{
+		mcpapi.Query(getTicket(h, v), mcpapi.Spec{
 			Name:        "get_ticket",
-			Description: "Read one ticket in full. For its comments, call get_messages with its space_id.",
+			Description: "Read one ticket in full by id or key, with its comments and history if you ask.",
 		}),
 		mcpapi.Query(v.List, mcpapi.Spec{
 			Name:        "list_tickets",
-			Description: "List ticket summaries, last updated first, by status or assignee.",
+			Description: "List or search ticket summaries, last updated first. To find work that can start now, pass ready.",
 		}),
 		mcpapi.Command(h.Update, mcpapi.Spec{
 			Name:        "update_ticket",

@@ -49,3 +49,39 @@ CREATE TABLE todo_lists (
     items           json NOT NULL,
     PRIMARY KEY (workspace_id, conversation_id)
 );
+
+-- What reached each agent. An item is unread until the agent's mark has passed it.
+CREATE TABLE inbox_items (
+    workspace_id text NOT NULL,
+    agent_id     text COLLATE "C" NOT NULL,
+    position     bigint NOT NULL, -- in the log
+    id           text COLLATE "C" NOT NULL,
+    kind         text NOT NULL,
+    sender_id    text NOT NULL,
+    created_at   timestamptz NOT NULL,
+    message_id   text COLLATE "C",
+    ticket_id    text COLLATE "C",
+    PRIMARY KEY (id, agent_id, workspace_id)
+);
+
+CREATE INDEX ON inbox_items (agent_id, workspace_id, position);
+
+CREATE TABLE inbox_agents (
+    workspace_id text NOT NULL,
+    agent_id     text COLLATE "C" NOT NULL,
+    name         text COLLATE "C" NOT NULL, -- in lower case
+    read_through bigint NOT NULL DEFAULT 0,
+    PRIMARY KEY (agent_id, workspace_id)
+);
+
+CREATE INDEX ON inbox_agents (name, workspace_id);
+
+-- The agents that have posted in a space, and the one that has a ticket.
+CREATE TABLE inbox_followers (
+    workspace_id text NOT NULL,
+    subject_id   text COLLATE "C" NOT NULL,
+    agent_id     text COLLATE "C" NOT NULL,
+    PRIMARY KEY (subject_id, workspace_id, agent_id)
+);
+
+CREATE INDEX ON messages (position);

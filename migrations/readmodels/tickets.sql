@@ -29,12 +29,20 @@ CREATE TABLE tickets (
     error_message    text NOT NULL DEFAULT '',
     started_at       timestamptz,
     finished_at      timestamptz,
+    old_key          text NOT NULL DEFAULT '', -- of an imported ticket
+    queue            text COLLATE "C" NOT NULL DEFAULT '', -- a digit for the priority, then the age
+    blockers         integer NOT NULL DEFAULT 0, -- those that are unfinished
+    ready_in         text COLLATE "C" GENERATED ALWAYS AS (CASE WHEN status = 'open' AND blockers = 0 THEN workspace_id END) STORED,
+    claimed_at       timestamptz, -- by the assignee
+    claim_call       text NOT NULL DEFAULT '',
     PRIMARY KEY (id, workspace_id)
 );
 
 -- A list of every status merges one scan of these for each.
 CREATE INDEX ON tickets (status, workspace_id, updated);
 CREATE INDEX ON tickets (assignee, status, workspace_id, updated) WHERE assignee <> '';
+CREATE INDEX ON tickets (ready_in, queue) WHERE ready_in IS NOT NULL;
+CREATE INDEX ON tickets (claimed_at) WHERE claimed_at IS NOT NULL;
 
 -- Two rows a link, one from each side.
 CREATE TABLE ticket_relations (

@@ -1,5 +1,5 @@
 // Package spaceview is the read model of spaces and of their messages, notes
-// and todos.
+// and todos, and of the inboxes that messages reach.
 package spaceview
 
 import (
@@ -26,7 +26,7 @@ import (
 )
 
 // Projection fills the read model.
-var Projection = projections.New("spaces", projections.Version(1),
+var Projection = projections.New("spaces", projections.Version(2), append(inboxes,
 	// The events that show as messages. Raise the version when adding one that
 	// logs may already hold.
 	projections.On(notice[message.Posted]),
@@ -46,6 +46,10 @@ var Projection = projections.New("spaces", projections.Version(1),
 	projections.On(notice[review.FindingClosed]),
 	projections.On(notice[review.OpinionGiven]),
 	projections.On(notice[review.Finalized]),
+	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.CommentImported) {
+		m.At = cmp.Or(e.At, m.At)
+		show(b, m, e.Notice())
+	}),
 
 	projections.On(func(b *pgx.Batch, m es.Meta, e space.Created) {
 		b.Queue(`INSERT INTO spaces VALUES ($1, $2, $3, $4, $5, $6, coalesce($7, '{}'::text[]), $8, $8, $9)`,
@@ -70,18 +74,21 @@ var Projection = projections.New("spaces", projections.Version(1),
 		b.Queue(`INSERT INTO todo_lists VALUES ($1, $2, $3) ON CONFLICT (workspace_id, conversation_id) DO UPDATE SET items = $3`,
 			m.Workspace, m.AggregateID(), e.Items)
 	}),
-)
+)...)
 
-// notice shows an event as a message.
+// notice shows an event as a message, and puts that into inboxes.
 func notice[E message.Notice](b *pgx.Batch, m es.Meta, e E) {
-	n := e.Notice()
-	if n.Space == "" {
-		return
+	if n := e.Notice(); n.Space != "" {
+		n.ID, n.Sender = cmp.Or(n.ID, id.Derive[id.Message](m.ID)), cmp.Or(n.Sender, message.SenderOf(m.Actor))
+		show(b, m, n)
+		deliver(b, m, n)
 	}
-	sender := cmp.Or(n.Sender, message.SenderOf(m.Actor))
+}
+
+func show(b *pgx.Batch, m es.Meta, n message.Message) {
 	b.Queue(`INSERT INTO messages VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT DO NOTHING`,
-		m.Workspace, cmp.Or(n.ID, id.Derive[id.Message](m.ID)), cmp.Or(n.Conversation, space.Standing(n.Space)), m.Position,
-		sender.SenderID, sender.SenderType, cmp.Or(n.Type, message.Text), n.Content, []byte(n.Metadata), m.At)
+		m.Workspace, n.ID, cmp.Or(n.Conversation, space.Standing(n.Space)), m.Position,
+		n.SenderID, n.SenderType, cmp.Or(n.Type, message.Text), n.Content, []byte(n.Metadata), m.At)
 	set(b, m, string(n.Space), ``)
 }
 

@@ -18,8 +18,12 @@ type Queries struct{ models *projections.Models }
 // New wires the queries.
 func New(m *projections.Models) *Queries { return &Queries{m} }
 
+var unfinished = slices.DeleteFunc(slices.Clone(ticket.Statuses), ticket.Status.Terminal)
+
+const key = `coalesce(nullif(old_key, ''), id) AS key`
+
 // summary selects the columns of a ticket.Summary.
-const summary = `id AS ticket_id, id AS key, title, status, priority, '` + ticket.Provider + `' AS provider, assignee, labels`
+const summary = `id AS ticket_id, ` + key + `, title, status, priority, '` + ticket.Provider + `' AS provider, assignee, labels`
 
 // One is the input of get_ticket.
 type One struct {
@@ -51,16 +55,18 @@ type Detail struct {
 	UpdatedAt  time.Time  `json:"updated_at"`
 	StartedAt  *time.Time `json:"started_at,omitempty"`
 	FinishedAt *time.Time `json:"finished_at,omitempty"`
+	ClaimedAt  *time.Time `json:"claimed_at,omitempty"`
+	Blockers   int        `json:"unfinished_blockers,omitempty"`
 }
 
-// Get answers get_ticket. The parent is the one relation whose sort key starts with 0.
+// Get finds a ticket by id or key. The parent is the one relation whose sort key starts with 0.
 func (q *Queries) Get(ctx context.Context, by es.Caller, in One) (Detail, error) {
 	return projections.One[Detail](ctx, q.models, es.NotFound("ticket", in.TicketID), `
 		SELECT `+summary+`, description, collaborators, roles, linked_prs, team_id, project_id, space_id, output, error_message,
 			delegated_by, delegation_depth, delegation_root, pipeline_run_id, pipeline_step_id,
-			created_by, created_at, updated_at, started_at, finished_at,
+			created_by, created_at, updated_at, started_at, finished_at, claimed_at, blockers,
 			(SELECT related_ticket_id FROM ticket_relations WHERE workspace_id = $1 AND ticket_id = $2 AND sort_key < '1') AS parent_id
-		FROM tickets WHERE workspace_id = $1 AND id = $2`, by.Workspace, in.TicketID)
+		FROM tickets WHERE workspace_id = $1 AND id = $2`, by.Workspace, ticket.Keyed(string(in.TicketID)))
 }
 
 // DeepestHeld finds the unfinished ticket of an agent's that has been handed on
@@ -70,6 +76,6 @@ func (q *Queries) DeepestHeld(ctx context.Context, by es.Caller, agent id.Agent,
 		SELECT id AS ticket_id FROM tickets
 		WHERE assignee = $2 AND assignee <> '' AND status = ANY($4) AND workspace_id = $1 AND delegation_depth > 0 AND $3 IN ('', delegation_root)
 		ORDER BY delegation_depth DESC, updated DESC LIMIT 1`,
-		by.Workspace, agent, root, slices.DeleteFunc(slices.Clone(ticket.Statuses), ticket.Status.Terminal))
+		by.Workspace, agent, root, unfinished)
 	return held.TicketID, err
 }

@@ -2,6 +2,7 @@ package ticketview
 
 import (
 	"context"
+	"fmt"
 	"math"
 
 	"github.com/wardroom-mcp/wardroom/domain/es"
@@ -15,6 +16,10 @@ import (
 type Filter struct {
 	Status   ticket.Status `json:"status,omitempty" jsonschema:"backlog, open, inProgress, blocked, inReview, done, failed or cancelled."`
 	Assignee id.Agent      `json:"assignee,omitempty" jsonschema:"An agent id."`
+	Ready    bool          `json:"ready,omitempty" jsonschema:"Only open ones with no unfinished blocker, by priority and then age."`
+	Query    string        `json:"query,omitempty" max:"500" jsonschema:"Words that its key, title or description must all contain."`
+	Label    string        `json:"label,omitempty" max:"200"`
+	Parent   id.Ticket     `json:"parent,omitempty" jsonschema:"A ticket id."`
 	Limit    int           `json:"limit,omitempty" default:"50" clamp:"1,500"`
 	projections.Paging
 }
@@ -22,11 +27,15 @@ type Filter struct {
 // Item is an item of list_tickets.
 type Item struct {
 	ticket.Summary
-	Updated int64 `json:"-"`
+	Updated int64  `json:"-"`
+	Queue   string `json:"-"`
 }
 
-// Tickets lists tickets, the last updated first.
+// Tickets lists tickets, the last updated first unless only the ready ones are wanted.
 func (q *Queries) Tickets(ctx context.Context, by es.Caller, f Filter) (projections.Items[Item], error) {
+	if f.Ready {
+		return q.ready(ctx, by, f)
+	}
 	sql, args := f.query(by.Workspace)
 	set := projections.Keyset[Item, int64]{Paging: f.Paging, Limit: f.Limit, Start: math.MaxInt64, Key: func(i Item) int64 { return i.Updated }}
 	return projections.List(ctx, q.models, set, sql, args...)
@@ -39,15 +48,27 @@ func (f Filter) query(workspace id.Workspace) (string, []any) {
 	if f.Status != "" {
 		statuses = []ticket.Status{f.Status}
 	}
-	assigned, args := "", []any{workspace, statuses}
-	if f.Assignee != "" {
-		// The second test lets a prepared plan use the partial index.
-		assigned, args = `AND assignee = $5 AND assignee <> ''`, append(args, f.Assignee)
-	}
+	narrow, args := f.narrow([]any{workspace, statuses})
 	return `SELECT page.* FROM unnest($4::text[]) AS wanted, LATERAL (
 			SELECT ` + summary + `, updated FROM tickets
-			WHERE status = wanted AND workspace_id = $3 AND updated < $1 ` + assigned + ` ORDER BY updated DESC LIMIT $2
+			WHERE status = wanted AND workspace_id = $3 AND updated < $1` + narrow + ` ORDER BY updated DESC LIMIT $2
 		) AS page ORDER BY updated DESC LIMIT $2`, args
+}
+
+// narrow returns the filter's further conditions. Their arguments join args, which start at $3 with the workspace.
+func (f Filter) narrow(args []any) (sql string, _ []any) {
+	add := func(wanted bool, condition string, value any) {
+		if wanted {
+			args = append(args, value)
+			sql += " AND " + fmt.Sprintf(condition, len(args)+2)
+		}
+	}
+	// The second test lets a prepared plan use the partial index.
+	add(f.Assignee != "", `assignee = $%d AND assignee <> ''`, f.Assignee)
+	add(f.Label != "", `$%d = ANY (labels)`, f.Label)
+	add(f.Parent != "", `id IN (SELECT ticket_id FROM ticket_relations WHERE related_ticket_id = $%d AND relation = 'sub_issue_of' AND workspace_id = $3)`, f.Parent)
+	add(f.Query != "", `old_key || ' ' || title || ' ' || description ~ ALL ($%d)`, projections.Words(f.Query))
+	return sql, args
 }
 
 // List is the result of list_tickets.

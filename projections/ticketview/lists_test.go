@@ -22,8 +22,8 @@ func TestAPageOf100000TicketsReadsFewRows(t *testing.T) {
 	// The rare status and the rare assignee are the oldest, which a scan by time finds last.
 	_, err = conn.Exec(ctx, migrations.ReadModel("tickets")+`
 		ALTER TABLE tickets SET (autovacuum_enabled = off);
-		INSERT INTO tickets (workspace_id, id, title, description, priority, created_by, created_at, updated_at, updated, status, assignee)
-		SELECT 'w', 'tkt_' || n, 'title', '', 'none', 'ada', now(), now(), n,
+		INSERT INTO tickets (workspace_id, id, title, description, priority, created_by, created_at, updated_at, updated, queue, status, assignee)
+		SELECT 'w', 'tkt_' || n, 'title', '', 'none', 'ada', now(), now(), n, n,
 			CASE WHEN n <= 100 THEN 'blocked' WHEN n % 2 = 0 THEN 'done' ELSE 'open' END,
 			CASE WHEN n <= 300 THEN 'rare' WHEN n % 3 = 0 THEN '' ELSE 'busy' END
 		FROM generate_series(1, 100000) AS n`)
@@ -45,6 +45,10 @@ func TestAPageOf100000TicketsReadsFewRows(t *testing.T) {
 			require.EqualValues(t, limit, found)
 			require.LessOrEqual(t, read, limit*len(ticket.Statuses), "%+v after %s", f, setting)
 		}
+		sql, args := Filter{}.readyQuery("w")
+		found, read := rowsRead(t, conn, sql, append([]any{"", limit}, args...))
+		require.EqualValues(t, limit, found)
+		require.Equal(t, limit, read, "the ready list after %s", setting)
 	}
 }
 

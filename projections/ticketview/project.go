@@ -2,6 +2,7 @@
 package ticketview
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
@@ -14,11 +15,11 @@ import (
 )
 
 // Projection fills the read model.
-var Projection = projections.New("tickets", projections.Version(2),
+var Projection = projections.New("tickets", projections.Version(3),
 	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.Created) {
-		b.Queue(`INSERT INTO tickets VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8, $9)`, m.Workspace, m.AggregateID(),
-			e.Title, e.Description, e.Priority.String(), e.Labels, message.SenderOf(m.Actor).SenderID, m.At, m.Position)
+		insert(b, m, ticket.Imported{Past: ticket.Past{Title: e.Title, Description: e.Description, Priority: e.Priority, Labels: e.Labels, Status: ticket.Open}})
 	}),
+	projections.On(insert),
 	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.Delegated) {
 		set(b, m, `delegated_by = $5, delegation_depth = $6, delegation_root = $7, pipeline_run_id = $8, pipeline_step_id = $9`,
 			e.By, e.Depth, e.Root, e.PipelineRun, e.PipelineStep)
@@ -33,25 +34,77 @@ var Projection = projections.New("tickets", projections.Version(2),
 	}),
 
 	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.StatusChanged) {
-		set(b, m, `status = $5, finished_at = CASE WHEN $6 THEN $3::timestamptz END, output = NULL, error_message = ''`, e.To, e.To.Terminal())
+		set(b, m, `status = $5, finished_at = CASE WHEN $6 THEN $3::timestamptz END, output = NULL, error_message = '', claimed_at = NULL`,
+			e.To, e.To.Terminal())
+		recount(b, m, e.From, e.To)
 	}),
 	projections.On(func(b *pgx.Batch, m es.Meta, _ ticket.Started) { set(b, m, `started_at = coalesce(started_at, $3)`) }),
 	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.Completed) { set(b, m, `output = $5`, []byte(e.Output)) }),
 	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.Failed) { set(b, m, `error_message = $5`, e.ErrorMessage) }),
 
 	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.Assigned) {
-		set(b, m, `assignee = $5, team_id = $6`, e.Agent, e.Team)
+		set(b, m, `assignee = $5, team_id = $6, claimed_at = CASE WHEN assignee = $5 THEN claimed_at END`, e.Agent, e.Team)
 	}),
-	projections.On(func(b *pgx.Batch, m es.Meta, _ ticket.Unassigned) { set(b, m, `assignee = '', team_id = ''`) }),
+	projections.On(func(b *pgx.Batch, m es.Meta, _ ticket.Unassigned) {
+		set(b, m, `assignee = '', team_id = '', claimed_at = NULL`)
+	}),
+	projections.On(func(b *pgx.Batch, m es.Meta, _ ticket.Claimed) { set(b, m, `claimed_at = $3, claim_call = $5`, m.Call) }),
+	projections.On(func(b *pgx.Batch, m es.Meta, _ ticket.ClaimReleased) { set(b, m, `assignee = ''`) }),
+	projections.On(func(b *pgx.Batch, m es.Meta, _ ticket.ClaimLapsed) { set(b, m, `assignee = ''`) }),
 	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.CollaboratorAdded) {
 		set(b, m, `collaborators = array_append(collaborators, $5), roles = roles || jsonb_build_object($5::text, $6::text)`, e.Agent, e.Role)
 	}),
-	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.SpaceAttached) { set(b, m, `space_id = $5`, e.Space) }),
+	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.SpaceAttached) {
+		// Its cause counts as the update, which leaves an imported ticket its own time.
+		b.Queue(`UPDATE tickets SET space_id = $3 WHERE workspace_id = $1 AND id = $2`, m.Workspace, m.AggregateID(), e.Space)
+	}),
 	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.Commented) { set(b, m, `space_id = $5`, e.Space) }),
 
 	projections.On(related),
 	projections.On(unrelated),
 )
+
+// finished is the SQL test of a status that blocks nothing.
+const finished = `status IN ('done', 'failed', 'cancelled')`
+
+// insert adds a ticket, whose links may have come before it.
+func insert(b *pgx.Batch, m es.Meta, e ticket.Imported) {
+	created := cmp.Or(e.CreatedAt, m.At)
+	b.Queue(`INSERT INTO tickets (workspace_id, id, title, description, priority, labels, created_by, created_at, updated_at, updated,
+			status, assignee, started_at, finished_at, old_key, queue, blockers)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, (
+			SELECT count(*) FROM ticket_relations r WHERE related_ticket_id = $2 AND relation = 'blocking' AND workspace_id = $1
+			AND (SELECT `+finished+` FROM tickets WHERE id = r.ticket_id AND workspace_id = $1) IS NOT TRUE))`,
+		m.Workspace, m.AggregateID(), e.Title, e.Description, e.Priority.String(), e.Labels, cmp.Or(e.CreatedBy, message.SenderOf(m.Actor).SenderID),
+		created, cmp.Or(e.UpdatedAt, created), m.Position, e.Status, e.Agent, es.OrNull(e.StartedAt), es.OrNull(e.FinishedAt), e.Key,
+		fmt.Sprintf("%s%s%019d", urgency(e.Priority), created.UTC().Format("20060102150405.000000"), m.Position))
+	recount(b, m, ticket.Open, e.Status)
+}
+
+// urgency sorts a ticket without a priority last.
+func urgency(p ticket.Priority) string { return fmt.Sprint(cmp.Or(int(p), 5)) }
+
+// recount tells the tickets that the event's ticket blocks when it finishes or is reopened.
+func recount(b *pgx.Batch, m es.Meta, from, to ticket.Status) {
+	if from.Terminal() == to.Terminal() {
+		return
+	}
+	change := 1
+	if to.Terminal() {
+		change = -1
+	}
+	b.Queue(`UPDATE tickets SET blockers = blockers + $3 WHERE workspace_id = $1 AND id = ANY (ARRAY(
+		SELECT ticket_id FROM ticket_relations WHERE related_ticket_id = $2 AND relation = 'blocked_by' AND workspace_id = $1))`,
+		m.Workspace, m.AggregateID(), change)
+}
+
+// block counts a link that comes or goes, if it is one from an unfinished blocker.
+func block(b *pgx.Batch, m es.Meta, l relation.Link, change int) {
+	if l.Kind == relation.Blocking {
+		b.Queue(`UPDATE tickets SET blockers = blockers + $4 WHERE workspace_id = $1 AND id = $3
+			AND (SELECT `+finished+` FROM tickets WHERE id = $2 AND workspace_id = $1) IS NOT TRUE`, m.Workspace, l.Ticket, l.Related, change)
+	}
+}
 
 // set changes the event's ticket and marks it as updated. In the assignments,
 // $3 is the event's time and args are $5 onwards.
@@ -61,15 +114,17 @@ func set(b *pgx.Batch, m es.Meta, assignments string, args ...any) {
 }
 
 func detailsUpdated(b *pgx.Batch, m es.Meta, e ticket.DetailsUpdated) {
-	var priority *string
+	var priority, digit *string
 	if e.Priority != nil {
-		priority = new(e.Priority.String())
+		priority, digit = new(e.Priority.String()), new(urgency(*e.Priority))
 	}
 	set(b, m, `title = coalesce($5, title), description = coalesce($6, description),
-		priority = coalesce($7, priority), labels = coalesce($8, labels)`, e.Title, e.Description, priority, e.Labels)
+		priority = coalesce($7, priority), labels = coalesce($8, labels), queue = coalesce($9 || substr(queue, 2), queue)`,
+		e.Title, e.Description, priority, e.Labels, digit)
 }
 
 func related(b *pgx.Batch, m es.Meta, e relation.Added) {
+	block(b, m, e.Link, 1)
 	for _, l := range e.Sides() {
 		b.Queue(`INSERT INTO ticket_relations VALUES ($1, $2, $3, $4, $5)`,
 			m.Workspace, l.Ticket, l.Kind, l.Related, fmt.Sprintf("%d%019d", rank(l.Kind), m.Position))
@@ -87,6 +142,7 @@ func rank(kind relation.Kind) int {
 }
 
 func unrelated(b *pgx.Batch, m es.Meta, e relation.Removed) {
+	block(b, m, e.Link, -1)
 	for _, l := range e.Sides() {
 		b.Queue(`DELETE FROM ticket_relations WHERE workspace_id = $1 AND ticket_id = $2 AND relation = $3 AND related_ticket_id = $4`,
 			m.Workspace, l.Ticket, l.Kind, l.Related)

@@ -58,6 +58,8 @@ type Config struct {
 
 	MaxRequests, MaxStreams, RateLimit int
 
+	Teamwork TeamworkConfig
+
 	Model               llm.Endpoint
 	MaxRuns             int
 	RunCapCents         int
@@ -72,6 +74,7 @@ func (c *Config) Flags(f *pflag.FlagSet) {
 	c.Rigs.flags(f)
 	c.Feeds.flags(f)
 	c.TLS.flags(f)
+	c.Teamwork.flags(f)
 	f.StringVar(&c.Addr, "addr", defaultAddr, "address to listen on")
 	f.StringVar(&c.DatabaseURL, "database-url", "", "Postgres to use, instead of one supervised in the data folder")
 	f.StringVar(&c.EventStoreURL, "eventstore-url", "", "EventStoreDB or KurrentDB to keep the log in, instead of Postgres; fixed at the first start")
@@ -119,6 +122,8 @@ func (c *Config) complete() error {
 		return errors.New("--max-requests, --max-streams and --rate-limit cannot be negative")
 	case c.AllowAnonymous && c.TLS.on():
 		return errors.New("--allow-anonymous is for loopback only, so it cannot go with HTTPS")
+	case c.Teamwork.check() != nil:
+		return c.Teamwork.check()
 	case c.Model.Check() != nil:
 		return c.Model.Check()
 	case c.AllowAnonymous && !transport.Loopback(host):

@@ -15,6 +15,7 @@ import (
 	"github.com/wardroom-mcp/wardroom/commands/redactions"
 	"github.com/wardroom-mcp/wardroom/commands/runner"
 	"github.com/wardroom-mcp/wardroom/commands/runs"
+	"github.com/wardroom-mcp/wardroom/commands/tickets"
 	"github.com/wardroom-mcp/wardroom/commands/workdir"
 	"github.com/wardroom-mcp/wardroom/eventstore/seal"
 	"github.com/wardroom-mcp/wardroom/mcpapi"
@@ -47,6 +48,7 @@ var families = []func(*wiring){
 	wireReviews,
 	wirePipelines,
 	wireFeeds,
+	wireTeamwork,
 }
 
 // wiring is everything that the families declare. Declaring does no I/O: the
@@ -70,6 +72,9 @@ type wiring struct {
 	runs       *runs.Handlers
 	runner     *runner.Runner
 	objectives *objectives.Handlers
+
+	// Set by wireTickets.
+	tickets *tickets.Handlers
 
 	// Set by wireMemory, for the families after it.
 	memories *memories.Handlers

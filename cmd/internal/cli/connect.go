@@ -14,6 +14,8 @@ import (
 	"github.com/wardroom-mcp/wardroom/cmd/internal/remote"
 	"github.com/wardroom-mcp/wardroom/cmd/internal/terminal"
 	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/mcpapi"
 )
 
 // mcpClient knows how one program is told about a server.
@@ -84,20 +86,20 @@ func connectCommand(e *env) *cobra.Command {
 		},
 	}
 	idFlag(c, &g.Workspace, "workspace", workspaceHelp)
-	idFlag(c, &g.Agent, "agent", "Bind the token to this agent, as which the client then acts.")
+	idFlag(c, &g.Agent, "agent", "Bind the token to this agent, as which the client then acts. A new name creates the agent.")
 	idFlag(c, &g.Space, "space", "With --agent: bind it to this space too, whose mode then applies.")
 	toolsetsFlag(c, &toolsets)
 	return c
 }
 
 func toolsetsFlag(c *cobra.Command, toolsets *[]string) {
-	c.Flags().StringSliceVar(toolsets, "toolsets", nil, "Serve only these families of tools, such as tickets,memory.")
+	c.Flags().StringSliceVar(toolsets, "toolsets", nil, "Serve only these families of tools, such as tickets,memory (default: default,teamwork).")
 }
 
 // mcpRoute checks the toolsets here, since a client would only say that it cannot connect.
 func mcpRoute(toolsets []string) (string, error) {
 	if len(toolsets) == 0 {
-		return "/mcp", nil
+		toolsets = []string{mcpapi.DefaultToolset, app.TeamworkToolset}
 	}
 	tools, _ := app.Catalog()
 	_, err := tools.Select(context.Background(), toolsets...)
@@ -131,6 +133,9 @@ func (e *env) connect(ctx context.Context, client mcpClient, g grant, toolsets [
 		URL           string `json:"url"`
 		Configuration string `json:"configuration"`
 	}
+	if err := e.hire(ctx, server, g); err != nil {
+		return err
+	}
 	if err := server.Call(ctx, "token.create", g, &made); err != nil {
 		return err
 	}
@@ -143,6 +148,26 @@ func (e *env) connect(ctx context.Context, client mcpClient, g grant, toolsets [
 	fmt.Fprintf(e.err, "%s\n\n", client.where)
 	_, err = fmt.Fprintln(e.out, made.Configuration)
 	fmt.Fprintf(e.err, "\nThe token is shown only now. To end it: %s token revoke %s\n", e.invocation(), made.ID)
+	return err
+}
+
+// hire creates the grant's agent if it is a name that nobody has.
+func (e *env) hire(ctx context.Context, server remote.Client, g grant) error {
+	if g.Agent == "" || strings.HasPrefix(g.Agent, id.Agent("").Prefix()+"_") {
+		return nil
+	}
+	type agent struct {
+		Workspace string `json:"workspace_id"`
+		ID        string `json:"id,omitempty"`
+		Name      string `json:"name,omitempty"`
+	}
+	err := server.Call(ctx, "agent.show", agent{Workspace: g.Workspace, ID: g.Agent}, nil)
+	if remote.Code(err) != es.ErrNotFound.Code {
+		return err
+	}
+	if err = server.Call(ctx, "agent.create", agent{Workspace: g.Workspace, Name: g.Agent}, nil); err == nil {
+		fmt.Fprintf(e.err, "Created the agent %s.\n", g.Agent)
+	}
 	return err
 }
 

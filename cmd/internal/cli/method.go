@@ -22,6 +22,10 @@ var plumbing = map[string]bool{
 	"rpc.discover":         true,
 	"confirmation.watch":   true,
 	"confirmation.unwatch": true,
+	"ticket.import":        true,
+	"ticket.find":          true,
+	"ticket.export":        true,
+	"memory.import":        true,
 }
 
 // terminalCellWidth keeps one long text from wrapping every row of a table.

@@ -136,7 +136,7 @@ func (r reply) Strings(path string) []string {
 // try calls a tool over MCP, whatever the outcome. It may be used from any goroutine.
 func (c client) try(tool, arguments string, values ...any) reply {
 	c.t.Helper()
-	body := c.send(http.MethodPost, "/mcp", toolCall(tool, fill(arguments, values...))).Body
+	body := c.send(http.MethodPost, "/mcp?toolsets=default,teamwork", toolCall(tool, fill(arguments, values...))).Body
 	if !body.Get("result").Exists() {
 		return failure(body)
 	}

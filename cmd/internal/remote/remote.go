@@ -40,6 +40,8 @@ func Code(err error) string {
 type Client struct {
 	URL   string
 	Token string
+	// Toolsets are those that Tool may call from, if not the default ones.
+	Toolsets string
 }
 
 // There is no time limit: a watch or a rebuild takes as long as it takes.
@@ -64,7 +66,7 @@ func (c Client) Tool(ctx context.Context, name string, arguments, result any) er
 		Content []struct{ Text string }
 		IsError bool
 	}
-	if err := c.post(ctx, "/mcp", "tools/call", params, &reply); err != nil {
+	if err := c.post(ctx, "/mcp?toolsets="+c.Toolsets, "tools/call", params, &reply); err != nil {
 		return err
 	}
 	if len(reply.Content) == 0 {

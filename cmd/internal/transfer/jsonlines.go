@@ -1,0 +1,158 @@
+package transfer
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/wardroom-mcp/wardroom/commands/memories"
+	"github.com/wardroom-mcp/wardroom/domain/relation"
+	"github.com/wardroom-mcp/wardroom/domain/ticket"
+	"github.com/wardroom-mcp/wardroom/projections/ticketview"
+)
+
+// jsonLines reads beads' export, the memory server's file and our own export. Each line says which it is.
+func (s *Source) jsonLines(path, text string) {
+	at := Place{File: path}
+	for line := range strings.Lines(text) {
+		if at.Line++; strings.TrimSpace(line) == "" {
+			continue
+		}
+		var sort struct {
+			Type     string
+			TicketID string `json:"ticket_id"`
+		}
+		read := s.bead
+		err := json.Unmarshal([]byte(line), &sort)
+		switch {
+		case err != nil:
+			s.report(at, BadRow, "each line must be one JSON object: %v", err)
+			continue
+		case sort.Type == "entity" || sort.Type == "relation":
+			read = s.memory
+		case sort.TicketID != "":
+			read = s.exported
+		}
+		err = read(at, []byte(line))
+		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			err = fmt.Errorf("%s cannot be a JSON %s", wrong.Field, wrong.Value)
+		}
+		if err != nil {
+			s.report(at, BadRow, "%v", err)
+		}
+	}
+}
+
+// beadLinks are the types of dependency that mean more than related_to.
+var beadLinks = map[string]relation.Kind{
+	"blocks": relation.BlockedBy, "conditional-blocks": relation.BlockedBy, "waits-for": relation.BlockedBy,
+	"parent-child": relation.SubIssueOf, "duplicates": relation.DuplicateOf,
+}
+
+func (s *Source) bead(at Place, line []byte) error {
+	var b struct {
+		Sort       string `json:"_type"`
+		Key, Value string
+
+		ID, Title, Description, Design, Notes, Status, Assignee, Owner string
+
+		Acceptance  string `json:"acceptance_criteria"`
+		CloseReason string `json:"close_reason"`
+		ExternalRef string `json:"external_ref"`
+		IssueType   string `json:"issue_type"`
+		Priority    json.Number
+		Labels      []string
+		Ephemeral   bool
+		CreatedBy   string    `json:"created_by"`
+		CreatedAt   time.Time `json:"created_at"`
+		UpdatedAt   time.Time `json:"updated_at"`
+		StartedAt   time.Time `json:"started_at"`
+		ClosedAt    time.Time `json:"closed_at"`
+
+		Dependencies []struct {
+			On   string `json:"depends_on_id"`
+			Type string
+		}
+		Comments []struct {
+			Author, Text string
+			At           time.Time `json:"created_at"`
+		}
+	}
+	switch err := json.Unmarshal(line, &b); {
+	case err != nil:
+		return err
+	case b.Sort == "memory":
+		s.facts = append(s.facts, fact{at, memories.Statement{Topic: b.Key, Content: b.Value}})
+		return nil
+	case b.Status == "tombstone":
+		s.report(at, Note, "%s was deleted in beads, and is left out", b.ID)
+		return nil
+	}
+	r := row{Place: at, Import: ticket.Import{Assignee: b.Assignee, Past: ticket.Past{
+		Key: b.ID, Title: b.Title, Description: b.Description, Labels: b.Labels, CreatedBy: cmp.Or(b.CreatedBy, b.Owner),
+		CreatedAt: b.CreatedAt, UpdatedAt: b.UpdatedAt, StartedAt: b.StartedAt, FinishedAt: b.ClosedAt,
+	}}}
+	var priority string
+	if b.Priority != "" {
+		priority = "P" + b.Priority.String() // their 0 is the highest, and ours is none
+	}
+	s.classify(&r, b.Status, "", priority)
+	if r.tag("type", b.IssueType); b.Ephemeral {
+		r.Labels = append(r.Labels, "ephemeral")
+	}
+	r.section("Design", b.Design)
+	r.section("Acceptance criteria", b.Acceptance)
+	r.section("Notes", b.Notes)
+	r.section("Close reason", b.CloseReason)
+	r.section("External reference", b.ExternalRef)
+	for _, d := range b.Dependencies {
+		r.link(cmp.Or(beadLinks[d.Type], relation.RelatedTo), d.On)
+	}
+	for _, c := range b.Comments {
+		r.Comments = append(r.Comments, ticket.Remark{Author: c.Author, At: c.At, Content: c.Text})
+	}
+	s.rows = append(s.rows, r)
+	return nil
+}
+
+func (s *Source) memory(at Place, line []byte) error {
+	var m struct {
+		Type, Name, EntityType, From, To, RelationType string
+		Observations                                   []string
+	}
+	switch err := json.Unmarshal(line, &m); {
+	case err != nil:
+		return err
+	case m.Type == "relation" && (m.RelationType == "" || m.To == ""):
+		return errors.New("a relation needs from, relationType and to")
+	case m.Type == "relation":
+		m.Name, m.Observations = m.From, []string{m.From + " " + m.RelationType + " " + m.To}
+	case len(m.Observations) == 0:
+		m.Observations = []string{m.Name + " is a " + cmp.Or(m.EntityType, "known entity")}
+	}
+	for _, observation := range m.Observations {
+		s.facts = append(s.facts, fact{at, memories.Statement{Topic: m.Name, Content: observation}})
+	}
+	return nil
+}
+
+func (s *Source) exported(at Place, line []byte) error {
+	var e struct {
+		ticket.Import
+		Links        []ticketview.Link
+		Output       json.RawMessage
+		ErrorMessage string `json:"error_message"`
+	}
+	if err := json.Unmarshal(line, &e); err != nil {
+		return err
+	}
+	r := row{Place: at, Import: e.Import, links: e.Links}
+	r.Status = cmp.Or(r.Status, ticket.Open)
+	r.section("Output", string(e.Output))
+	r.section("Error", e.ErrorMessage)
+	s.rows = append(s.rows, r)
+	return nil
+}

@@ -1,0 +1,196 @@
+// Package transfer reads other trackers' files into a server, and writes its tickets out.
+package transfer
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/wardroom-mcp/wardroom/commands/memories"
+	"github.com/wardroom-mcp/wardroom/domain/relation"
+	"github.com/wardroom-mcp/wardroom/domain/ticket"
+	"github.com/wardroom-mcp/wardroom/projections/ticketview"
+)
+
+const maxFile = 256 << 20
+
+// Place is where something stands in the input.
+type Place struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+}
+
+// The kinds of Finding.
+const (
+	BadRow      = "bad row"
+	DroppedLink = "dropped link"
+	Note        = "note"
+)
+
+// Finding is something that was not imported as it stood.
+type Finding struct {
+	Place
+	Kind string `json:"kind"`
+	Text string `json:"text"`
+}
+
+func (f Finding) String() string {
+	if f.Line == 0 {
+		return fmt.Sprintf("%s: %s: %s", f.File, f.Kind, f.Text)
+	}
+	return fmt.Sprintf("%s:%d: %s: %s", f.File, f.Line, f.Kind, f.Text)
+}
+
+// Source is what a file or folder holds.
+type Source struct {
+	rows     []row
+	facts    []fact
+	findings []Finding
+	// noted holds the notes that are given only once.
+	noted map[string]bool
+}
+
+type row struct {
+	Place
+	ticket.Import
+	links []ticketview.Link
+	// alias is a second name by which other rows may link to it.
+	alias string
+}
+
+type fact struct {
+	Place
+	memories.Statement
+}
+
+// Read parses a file, or a Backlog.md folder. dateOrder is dmy, mdy or empty.
+func Read(path, dateOrder string) (*Source, error) {
+	s := &Source{noted: map[string]bool{}}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return s, s.backlog(path)
+	}
+	text, err := readText(path)
+	if err != nil {
+		return nil, err
+	}
+	switch extension := strings.ToLower(filepath.Ext(path)); {
+	case extension == ".md":
+		s.task(path, text)
+	case slices.Contains([]string{".jsonl", ".ndjson", ".json"}, extension) || strings.HasPrefix(strings.TrimSpace(text), "{"):
+		s.jsonLines(path, text)
+	default:
+		err = s.table(path, text, dateOrder)
+	}
+	return s, err
+}
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+func readText(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	tooLarge := fmt.Errorf("%s is over %d MiB; split it", path, maxFile>>20)
+	if info, err := file.Stat(); err == nil && info.Size() > maxFile {
+		return "", tooLarge
+	}
+	content, err := io.ReadAll(transform.NewReader(io.LimitReader(file, maxFile+1), unicode.BOMOverride(transform.Nop)))
+	switch {
+	case err != nil:
+		return "", err
+	case len(content) > maxFile:
+		return "", tooLarge
+	case !utf8.Valid(content):
+		line := 1 + slices.IndexFunc(bytes.Split(content, []byte("\n")), func(line []byte) bool { return !utf8.Valid(line) })
+		return "", fmt.Errorf("%s:%d is not UTF-8 text; save the file as UTF-8, or a spreadsheet as CSV UTF-8", path, line)
+	}
+	return lineEnds.Replace(string(content)), nil
+}
+
+func (s *Source) report(at Place, kind, format string, args ...any) {
+	s.findings = append(s.findings, Finding{at, kind, fmt.Sprintf(format, args...)})
+}
+
+func (s *Source) noteOnce(at Place, format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !s.noted[text] {
+		s.noted[text] = true
+		s.report(at, Note, "%s", text)
+	}
+}
+
+func (r *row) link(kind relation.Kind, keys ...string) {
+	for _, key := range keys {
+		if key = strings.TrimSpace(key); key != "" {
+			r.links = append(r.links, ticketview.Link{Kind: kind, Key: key})
+		}
+	}
+}
+
+// tag keeps a field that tickets lack as a label.
+func (r *row) tag(name, value string) {
+	if value != "" {
+		r.Labels = append(r.Labels, name+":"+value)
+	}
+}
+
+// section keeps a text that tickets lack in the description.
+func (r *row) section(heading, text string) {
+	if text = strings.TrimSpace(text); text != "" {
+		r.Description = strings.TrimSpace(r.Description + "\n\n## " + heading + "\n\n" + text)
+	}
+}
+
+// squeeze is the spelling in which names are compared.
+func squeeze(name string) string {
+	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(c rune) bool { return strings.ContainsRune(" \t\n\u00a0_-'’*:", c) }), "")
+}
+
+// Other trackers' words, besides those that the tools accept.
+var (
+	statuses = map[string]ticket.Status{
+		"": ticket.Open, "reopened": ticket.Open, "selectedfordevelopment": ticket.Open, "hooked": ticket.InProgress, "resolved": ticket.Done,
+		"deferred": ticket.Backlog, "pinned": ticket.Backlog, "triage": ticket.Backlog, "draft": ticket.Backlog, "onhold": ticket.Blocked,
+		"codereview": ticket.InReview, "wontdo": ticket.WasCancelled, "wontfix": ticket.WasCancelled, "duplicate": ticket.WasCancelled,
+	}
+	priorities = map[string]ticket.Priority{
+		"": 0, "nopriority": 0, "highest": 1, "blocker": 1, "critical": 1, "major": 2, "normal": 3, "minor": 4, "lowest": 4, "trivial": 4,
+		"0": 0, "1": 1, "2": 2, "3": 3, "4": 4, "p0": 1, "p1": 2, "p2": 3, "p3": 4, "p4": 4,
+	}
+)
+
+func lookUp[T any, P interface {
+	*T
+	UnmarshalJSON([]byte) error
+}](words map[string]T, word string) (value T, ok bool) {
+	if value, ok = words[squeeze(word)]; !ok {
+		ok = P(&value).UnmarshalJSON(fmt.Appendf(nil, "%q", squeeze(word))) == nil
+	}
+	return value, ok
+}
+
+// classify sets the status and the priority. An unknown status must not make a
+// ticket ready, unless its category, if there is one, says so.
+func (s *Source) classify(r *row, status, category, priority string) {
+	var ok bool
+	if r.Status, ok = lookUp(statuses, status); !ok {
+		r.Status, _ = lookUp(statuses, cmp.Or(category, string(ticket.Backlog)))
+		r.Status = cmp.Or(r.Status, ticket.Backlog)
+		r.tag("status", status)
+		s.noteOnce(r.Place, "the status %.80q is not one of ours: such tickets are %s, and keep it as a label", status, r.Status)
+	}
+	if r.Priority, ok = lookUp(priorities, priority); !ok {
+		r.tag("priority", priority)
+		s.noteOnce(r.Place, "the priority %.80q is not one of ours: such tickets have none, and keep it as a label", priority)
+	}
+}

@@ -1,0 +1,80 @@
+package ticketview
+
+import (
+	"context"
+	"time"
+
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/domain/ticket"
+	"github.com/wardroom-mcp/wardroom/projections"
+)
+
+// candidates is enough for each of many racing agents to find a ticket of its own.
+const candidates = "64"
+
+func (q *Queries) ready(ctx context.Context, by es.Caller, f Filter) (projections.Items[Item], error) {
+	if f.Status != "" && f.Status != ticket.Open {
+		return projections.Items[Item]{}, es.ErrInvalid.Withf("only an open ticket is ready; leave out status or ready")
+	}
+	sql, args := f.readyQuery(by.Workspace)
+	set := projections.Keyset[Item, string]{Paging: f.Paging, Limit: f.Limit, Key: func(i Item) string { return i.Queue }}
+	return projections.List(ctx, q.models, set, sql, args...)
+}
+
+// readyQuery hides its limit from the planner, which would sort all the ready tickets of a table that has no statistics yet.
+func (f Filter) readyQuery(workspace id.Workspace) (string, []any) {
+	narrow, args := f.narrow([]any{workspace})
+	return `SELECT ` + summary + `, queue FROM tickets WHERE ready_in = $3 AND queue > $1` + narrow + ` ORDER BY queue LIMIT (SELECT $2::int)`, args
+}
+
+// Claimable returns the first ready tickets that are for nobody but the caller or its teams.
+func (q *Queries) Claimable(ctx context.Context, by es.Caller, teams []id.Team, label string, parent id.Ticket) ([]id.Ticket, error) {
+	narrow, args := Filter{Label: label, Parent: parent}.narrow([]any{by.Workspace})
+	rows, err := projections.All[One](ctx, q.models, `SELECT id AS ticket_id FROM tickets
+		WHERE ready_in = $3 AND (assignee = $1 OR assignee = '' AND (team_id = '' OR team_id = ANY($2)))`+narrow+`
+		ORDER BY queue LIMIT (SELECT `+candidates+`)`, append([]any{by.Agent, teams}, args...)...)
+	keys := make([]id.Ticket, len(rows))
+	for i, row := range rows {
+		keys[i] = row.TicketID
+	}
+	return keys, err
+}
+
+// ClaimedInCall returns the ticket that the caller's call has claimed, or "".
+func (q *Queries) ClaimedInCall(ctx context.Context, by es.Caller) (id.Ticket, error) {
+	row, err := projections.One[One](ctx, q.models, nil,
+		`SELECT id AS ticket_id FROM tickets WHERE claimed_at IS NOT NULL AND claim_call = $2 AND workspace_id = $1`, by.Workspace, by.Call)
+	return row.TicketID, err
+}
+
+// EachHold visits the claims that were made before a time, in every workspace.
+func (q *Queries) EachHold(ctx context.Context, before time.Time, visit func(id.Workspace, id.Ticket, ticket.Hold) error) error {
+	rows, err := projections.All[struct {
+		WorkspaceID id.Workspace
+		ID          id.Ticket
+		ticket.Hold
+	}](ctx, q.models, `SELECT workspace_id, id, assignee AS agent, claimed_at AS since FROM tickets WHERE claimed_at < $1`, before)
+	for _, row := range rows {
+		if err := visit(row.WorkspaceID, row.ID, row.Hold); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+// Held is an unfinished ticket of an agent's.
+type Held struct {
+	TicketID id.Ticket     `json:"ticket_id"`
+	Title    string        `json:"title"`
+	Status   ticket.Status `json:"status"`
+	Claimed  bool          `json:"claimed,omitempty"`
+}
+
+// HeldBy returns the caller's first unfinished tickets, those in progress first.
+func (q *Queries) HeldBy(ctx context.Context, by es.Caller, limit int) ([]Held, error) {
+	return projections.All[Held](ctx, q.models, `
+		SELECT id AS ticket_id, title, status, claimed_at IS NOT NULL AS claimed FROM tickets
+		WHERE assignee = $2 AND assignee <> '' AND status = ANY($3) AND workspace_id = $1
+		ORDER BY status <> 'inProgress', queue LIMIT $4`, by.Workspace, by.Agent, unfinished, limit)
+}
