@@ -14,7 +14,7 @@ CLIENT_MODULES := $(patsubst %/package-lock.json,%/node_modules,$(wildcard $(CLI
 .PHONY: build run test test-eventstore test-faults test-mutants test-clients test-drain lint bench generate install dist needs-run needs-rigs needs-test
 
 build:
-	go build -trimpath -ldflags '-X github.com/wardroom-mcp/wardroom/cmd/internal/app.Version=$(VERSION)' -o bin/wardroom ./cmd/wardroom
+	go build $(BUILD_FLAGS) -ldflags '-X github.com/wardroom-mcp/wardroom/cmd/internal/app.Version=$(VERSION)' -o bin/wardroom ./cmd/wardroom
 
 run: needs-run build
 	exec bin/wardroom serve $(ARGS)
@@ -59,6 +59,8 @@ install: build
 	install -d '$(DESTDIR)$(PREFIX)/bin'
 	install -m 755 bin/wardroom '$(DESTDIR)$(PREFIX)/bin/wardroom'
 
+# Only here: the flag would compile every dependency once more than the tests do.
+dist: BUILD_FLAGS = -trimpath
 dist: build
 	rm -rf 'dist/$(RELEASE)'
 	mkdir -p 'dist/$(RELEASE)'
