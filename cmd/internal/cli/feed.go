@@ -29,7 +29,7 @@ func feedImportCommand(e *env) *cobra.Command {
 			}
 			var list feeds.Import
 			for _, o := range outlines {
-				list.Feeds = append(list.Feeds, feed.Added{URL: o.URL, Name: o.Name, Description: fmt.Sprintf("%.500s", o.Description)})
+				list.Feeds = append(list.Feeds, feed.Added{URL: o.URL, Name: fmt.Sprintf("%.120s", o.Name), Description: fmt.Sprintf("%.500s", o.Description)})
 			}
 			var answer json.RawMessage
 			if err := e.rpc(c.Context(), "feed.import", list, &answer); err != nil {

@@ -23,10 +23,31 @@ func TestParse(t *testing.T) {
 			<dc:creator>Ada</dc:creator><dc:date>2026-03-01T16:00:00+01:00</dc:date></item></rdf:RDF>`,
 		`<feed xml:base="/"><entry><id>g</id><title>Café &amp; a &lt; b</title><link rel="self" href="s"/><link href="p?a=1"/><author><name>Ada</name></author>
 			<content type="xhtml"><div>One<br/>two</div></content><updated>2026-03-01T15:00:00.5Z</updated></entry></feed>`,
+		`<a:feed><!-- built -- today --><a:entry><a:id>g</a:id><a:title>Café &amp; a &lt; b</a:title><a:link href="/p?a=1"/><a:author><a:name>Ada</a:name></a:author>
+			<a:summary>One two</a:summary><a:published>soon</a:published><a:updated>2026-03-01T15:00:00Z</a:updated></a:entry></a:feed>`,
 	} {
 		d, err := Parse([]byte(body), "text/xml", &url.URL{Scheme: "https", Host: "x.test", Path: "/f/feed"})
 		require.NoError(t, err)
 		require.Equal(t, []Item{want}, d.Items)
+	}
+}
+
+func TestAPermalinkStandsForAMissingLink(t *testing.T) {
+	d, err := Parse([]byte(`<rss><channel><item><title>A</title><guid>https://x.test/a</guid></item><item><title>B</title><guid>17</guid></item>
+		<item><title>C</title><guid isPermaLink="false">https://x.test/c</guid></item></channel></rss>`), "", &url.URL{Scheme: "https", Host: "x.test"})
+	require.NoError(t, err)
+	require.Equal(t, []Item{{GUID: "https://x.test/a", Title: "A", URL: "https://x.test/a"}}, d.Items)
+}
+
+func TestDatesAsFeedsWriteThem(t *testing.T) {
+	for _, written := range []string{
+		"Sun, 01 Mar 2026 15:00:00 GMT", "Sunday, 1 March 2026 16:00 +01:00", "01 Mar 26 07:00 PST", "Mon, 2 Mar 2026 02:00:00 AEDT", "2026-03-01 10:00:00-05:00",
+		"2026/3/1 15:00:00", "Sun, Mar 1 2026 03:00:00 PM", "March 1, 2026, 10:00 am EST", "Sun Mar 01 2026 16:00:00 GMT+0100 (Central European Time)",
+	} {
+		require.Equal(t, time.Date(2026, 3, 1, 15, 0, 0, 0, time.UTC), date(written), written)
+	}
+	for _, ambiguous := range []string{"01/03/2026", "1 Mar 2026 15:00 IST"} {
+		require.Zero(t, date(ambiguous))
 	}
 }
 
@@ -67,7 +88,9 @@ func TestOPML(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, []Outline{{3, "https://x.test/f?a=1&b=2", "Café", ""}}, outlines)
 	}
-	for file, cause := range map[string]string{fmt.Sprintf(list, "\xe9"): "line 3 is not in the encoding", "<rss/>": "lists no feed", "<opml><body>": "EOF"} {
+	_, err := OPML(fmt.Appendf(nil, list, "\ufffd"))
+	require.NoError(t, err, "the program that wrote it had garbled a title")
+	for file, cause := range map[string]string{"": "empty", fmt.Sprintf(list, "\xe9"): "line 3 is not in the encoding", "<rss/>": "lists no feed", "<opml><body>": "EOF"} {
 		_, err := OPML([]byte(file))
 		require.ErrorContains(t, err, cause)
 	}

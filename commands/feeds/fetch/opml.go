@@ -18,11 +18,14 @@ type Outline struct {
 
 // OPML returns the feeds of a subscription list, from all of its folders.
 func OPML(file []byte) ([]Outline, error) {
+	if len(file) == 0 {
+		return nil, errors.New("the file is empty")
+	}
 	text, err := decode(file, "")
 	if err != nil {
 		return nil, err
 	}
-	if before, _, found := strings.Cut(text, string(utf8.RuneError)); found {
+	if before, _, found := strings.Cut(text, string(utf8.RuneError)); found && !utf8.Valid(file) {
 		return nil, fmt.Errorf("line %d is not in the encoding that the file declares; save it as UTF-8", strings.Count(before, "\n")+1)
 	}
 	decoder := xml.NewDecoder(strings.NewReader(text))

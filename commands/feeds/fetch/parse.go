@@ -70,11 +70,19 @@ func (n *node) item(base *url.URL) Item {
 			other = cmp.Or(other, c.attr("href"))
 		}
 	}
+	// RSS takes a guid for a permalink unless it says otherwise, though many are mere numbers.
+	if guid := n.first("guid"); guid.attr("isPermaLink") != "false" && strings.HasPrefix(guid.String(), "http") && strings.Contains(guid.String(), "://") {
+		other = cmp.Or(other, guid.String())
+	}
 	author := n.first("author", "dc:creator")
 	item := Item{
 		Title: n.first("title").line(), URL: link(base, cmp.Or(alternate, other)), Author: cmp.Or(author.first("name").line(), author.line()),
-		Summary:   clean(n.first("content:encoded", "description", "content", "summary").plain(true), 4000),
-		Published: date(n.first("pubDate", "dc:date", "published", "updated").String()),
+		Summary: clean(n.first("content:encoded", "description", "content", "summary", "dc:description").plain(true), 4000),
+	}
+	for _, name := range []string{"pubDate", "dc:date", "published", "updated", "atom:updated", "a10:updated"} {
+		if written := n.first(name).String(); written != "" && item.Published.IsZero() {
+			item.Published = date(written)
+		}
 	}
 	if comments := link(base, n.first("comments").String()); strings.HasPrefix(comments, "https://news.ycombinator.com/") {
 		item.URL, item.Summary = comments, ""
@@ -143,14 +151,16 @@ var (
 	weekday = regexp.MustCompile(`^\pL+\.?, *|^(?i:mon|tue|wed|thu|fri|sat|sun)\w* | \(.*\)$`)
 	zones   = strings.NewReplacer(" GMT+", " +", " GMT-", " -", " GMT", " +0000", " UTC", " +0000", " UT", " +0000", " Z", " +0000",
 		" EST", " -0500", " EDT", " -0400", " CST", " -0600", " CDT", " -0500", " MST", " -0700", " MDT", " -0600", " PST", " -0800",
-		" PDT", " -0700", " CEST", " +0200", " CET", " +0100", " BST", " +0100", " JST", " +0900", "Sept ", "Sep ")
+		" PDT", " -0700", " CEST", " +0200", " CET", " +0100", " BST", " +0100", " JST", " +0900", " KST", " +0900", " EET", " +0200",
+		" EEST", " +0300", " MSK", " +0300", " AEST", " +1000", " AEDT", " +1100", " NZST", " +1200", " NZDT", " +1300",
+		"Sept ", "Sep ", " am", " AM", " pm", " PM", ",", "")
 )
 
-// date takes a time without a zone as UTC.
+// date takes a time without a zone as UTC. It reads none that is ambiguous, such as 01/02/2026 or one in IST.
 func date(written string) time.Time {
 	written = zones.Replace(weekday.ReplaceAllString(clean(written, 100), ""))
-	for _, day := range []string{"2 Jan 2006", "2006-01-02", "2 January 2006", "2 Jan 06", "Jan 2, 2006", "January 2, 2006"} {
-		for _, clock := range []string{" 15:04:05", "T15:04:05", " 15:04", "T15:04", ""} {
+	for _, day := range []string{"2 Jan 2006", "2006-1-2", "2 January 2006", "2 Jan 06", "Jan 2 2006", "January 2 2006", "2006/1/2"} {
+		for _, clock := range []string{" 15:04:05", "T15:04:05", " 15:04", "T15:04", " 3:04:05 PM", " 3:04 PM", ""} {
 			for _, zone := range []string{" -0700", "Z07:00", " -07:00", "-0700", ""} {
 				if t, err := time.Parse(day+clock+zone, written); err == nil && t.Year() > 1 && t.Year() < 9999 {
 					return t.UTC().Truncate(time.Second)

@@ -17,7 +17,7 @@ const maxDepth = 200
 
 var (
 	declared = regexp.MustCompile(`<\?xml[^>]*encoding=["']([\w.:-]+)`)
-	opening  = regexp.MustCompile(`<(?:\w+:)?(?:rss|feed|RDF)[\s>]`)
+	opening  = regexp.MustCompile(`<(\w+:)?(?:rss|feed|RDF)[\s>]`)
 	illegal  = regexp.MustCompile(`[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]|&#0*(?:[0-8]|1[124-9]|2\d|3[01]|x0*(?:[0-8bcefBCEF]|1[[:xdigit:]]));`)
 	// markup matches a bare < only where it starts nothing else.
 	markup = regexp.MustCompile(`(?s)<!\[CDATA\[.*?(?:\]\]>|$)|<!--.*?(?:-->|$)|</?[A-Za-z_][\w:.-]*(?:\s+[\w:.-]+\s*=\s*(?:"[^"<]*"|'[^'<]*'))*\s*/?>|<`)
@@ -25,7 +25,7 @@ var (
 	errNoFeed = errors.New("the answer is neither RSS nor Atom; check that the URL is the feed's, not its site's")
 )
 
-// node is an element, named with the prefix that the feed wrote.
+// node is an element, named with the prefix that the feed wrote, unless that is the root's.
 type node struct {
 	name     string
 	attrs    []xml.Attr
@@ -80,14 +80,25 @@ func tree(text string) (*node, error) {
 	if start == nil {
 		return nil, errNoFeed
 	}
+	prefix := opening.FindStringSubmatch(text[start[0]:])[1]
 	text = markup.ReplaceAllStringFunc(illegal.ReplaceAllString(text[start[0]:], ""), func(found string) string {
 		if found == "<" {
 			return "&lt;"
+		}
+		if strings.HasPrefix(found, "<!--") {
+			return "" // the decoder refuses one that holds --
 		}
 		return found
 	})
 	decoder := xml.NewDecoder(strings.NewReader(text))
 	decoder.Strict, decoder.Entity = false, xml.HTMLEntity
+	// A feed may give all of its own elements the root's prefix, as in <atom:feed>.
+	qualified := func(name xml.Name) string {
+		if name.Space == "" || name.Space+":" == prefix {
+			return name.Local
+		}
+		return name.Space + ":" + name.Local
+	}
 	var open []*node
 	for len(open) <= maxDepth {
 		offset := decoder.InputOffset()
@@ -120,5 +131,3 @@ func tree(text string) (*node, error) {
 	}
 	return nil, fmt.Errorf("the feed's XML is nested more than %d deep", maxDepth)
 }
-
-func qualified(name xml.Name) string { return strings.TrimPrefix(name.Space+":"+name.Local, ":") }
