@@ -21,7 +21,7 @@ const maxPromptBytes = 64 << 10
 // attached returns those of an agent's skills that could name a folder.
 func attached(agent roster.Agent) (slugs []skill.Slug) {
 	for _, name := range agent.Skills {
-		if slug, err := skill.ParseSlug(name); err == nil {
+		if slug, err := skill.ParseSlug(name); err == nil && !slices.Contains(slugs, slug) {
 			slugs = append(slugs, slug)
 		}
 	}

@@ -89,7 +89,7 @@ func (d *disk) rescan(ctx context.Context, slug skill.Slug) (skill.Bundle, error
 		err = d.record(ctx, commands.System("skill_watch").In(d.by.Workspace), &seen, bundle,
 			func(s skill.Shelf) ([]es.Event[skill.Shelf], error) { return seen.Notice(s) })
 	}
-	if err != nil || d.shelf.Skills[slug].Recall(seen.Hash, seen.Report).Verdict == skill.Quarantine {
+	if err != nil || skill.Worst(d.shelf.Skills[slug].Report.Verdict, seen.Verdict) == skill.Quarantine {
 		return nil, err
 	}
 	return bundle, nil

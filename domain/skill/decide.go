@@ -38,14 +38,16 @@ func (s Shelf) count() (n int) {
 	return n
 }
 
-// Notice records what a folder holds, if that is news. It never moves a pin.
+// Notice records what a folder holds, if that is news. It never moves a pin. Only new
+// content or newer rules lift a verdict, or nodes that see differently would take turns for ever.
 func (e Updated) Notice(s Shelf) ([]es.Event[Shelf], error) {
 	known := s.Skills[e.Slug]
 	e.Report = known.Recall(e.Hash, e.Report)
 	switch {
 	case known.Hash != e.Hash:
 		return []es.Event[Shelf]{e}, nil
-	case known.Report.Verdict != e.Verdict || known.Report.RulesVersion != e.RulesVersion:
+	case e.RulesVersion > known.Report.RulesVersion,
+		e.RulesVersion == known.Report.RulesVersion && Worst(known.Report.Verdict, e.Verdict) != known.Report.Verdict:
 		return []es.Event[Shelf]{Rescanned{e.Slug, e.Report}}, nil
 	}
 	return nil, nil

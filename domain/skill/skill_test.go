@@ -21,3 +21,14 @@ func TestAStaticScanLiftsNoModelsQuarantine(t *testing.T) {
 	held.When(again.Pin).ThenNothing(t)
 	held.And(Removed{"a"}).When(again.Store).ThenError(t, ErrQuarantined)
 }
+
+func TestNodesThatScanTheSameContentDifferentlyComeToRest(t *testing.T) {
+	seen := func(v Verdict, rules int) Updated {
+		return Updated{Slug: "a", Hash: "1", Report: Report{Verdict: v, RulesVersion: rules}}
+	}
+	linked := seen(Quarantine, 1) // a link is on one node's disk, and in no hash
+	held := estest.Given(Events, seen(Pass, 1)).When(linked.Notice).Then(t, Rescanned{"a", linked.Report})
+	held.When(seen(Pass, 1).Notice).ThenNothing(t)
+	upgraded := held.When(seen(Pass, 2).Notice).Then(t, Rescanned{"a", seen(Pass, 2).Report})
+	upgraded.When(linked.Notice).ThenNothing(t)
+}

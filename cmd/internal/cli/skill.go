@@ -20,7 +20,7 @@ func scanCommand(e *env) *cobra.Command {
 }
 
 func (e *env) scan(folder string) error {
-	bundle, links, err := scan.Read(folder)
+	bundle, links, err := scan.Read(folder, ".git") // a clone's history is never installed
 	if err != nil {
 		return err
 	}

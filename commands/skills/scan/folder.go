@@ -4,6 +4,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/skill"
@@ -11,9 +12,9 @@ import (
 
 const maxFolderFiles = 1000
 
-// Read copies a skill's folder into memory. What is not a regular file is no
-// part of the hash, and a finding, since a link leads to text that nobody scanned.
-func Read(folder string) (skill.Bundle, []skill.Finding, error) {
+// Read copies a skill's folder into memory, but for the subfolders named. What is not a regular
+// file is no part of the hash, and a finding, since a link leads to text that nobody scanned.
+func Read(folder string, without ...string) (skill.Bundle, []skill.Finding, error) {
 	root, err := os.OpenRoot(folder)
 	if err != nil {
 		return nil, nil, err
@@ -26,12 +27,14 @@ func Read(folder string) (skill.Bundle, []skill.Finding, error) {
 	)
 	err = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
+		case err == nil && entry.IsDir() && slices.Contains(without, name):
+			return fs.SkipDir
 		case err != nil || entry.IsDir() || name == skill.LockFile:
 			return err
 		case len(bundle)+len(links) == maxFolderFiles:
 			return es.ErrTooLarge.Withf("a skill's folder may hold %d files", maxFolderFiles)
 		case !entry.Type().IsRegular():
-			links = append(links, skill.Finding{RuleID: "link", Verdict: skill.Quarantine, Message: "is not a regular file", File: name})
+			links = append(links, skill.Finding{RuleID: "link", Verdict: skill.Quarantine, Message: "is not a regular file; remove it, and change any file to have the skill judged anew", File: name})
 			return nil
 		}
 		file, err := root.Open(name)

@@ -14,6 +14,8 @@ import (
 // RulesVersion must rise whenever a rule changes, so that pinned skills are scanned again.
 const RulesVersion = 1
 
+var newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // Bundle applies the static rules and infers the capabilities.
 func Bundle(b skill.Bundle) (skill.Report, error) {
 	report := skill.Report{Verdict: skill.Pass, RulesVersion: RulesVersion}
@@ -24,7 +26,7 @@ func Bundle(b skill.Bundle) (skill.Report, error) {
 		} else if binary {
 			return report, skill.ErrScan.Withf("%q holds NUL bytes, so no rule can read it; save it as UTF-8 text or leave it out", name)
 		}
-		text := strings.TrimPrefix(string(body), "\uFEFF")
+		text := newlines.Replace(strings.TrimPrefix(string(body), "\uFEFF"))
 		lines := split(text)
 		findings := slices.Concat(invisible(text), patterns(lines), exfiltration(lines), comments(text))
 		for i := range findings {

