@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"slices"
 
 	"github.com/wardroom-mcp/wardroom/commands"
 	"github.com/wardroom-mcp/wardroom/domain/duty"
@@ -12,6 +13,7 @@ import (
 	"github.com/wardroom-mcp/wardroom/domain/message"
 	"github.com/wardroom-mcp/wardroom/domain/pipeline"
 	"github.com/wardroom-mcp/wardroom/domain/repo"
+	"github.com/wardroom-mcp/wardroom/domain/review"
 	"github.com/wardroom-mcp/wardroom/domain/skill"
 	"github.com/wardroom-mcp/wardroom/domain/space"
 	"github.com/wardroom-mcp/wardroom/domain/ticket"
@@ -40,6 +42,11 @@ func (h *Handlers) Triggers() *commands.Reactor {
 		}),
 		on(h, "RepoAdded", func(_ context.Context, m es.Meta, e repo.Added) (pipeline.Values, error) {
 			return texts("repo_id", m.AggregateID(), "repo_local_path", e.Path, "repo_name", e.Name), nil
+		}),
+		on(h, "ReviewPublished", func(_ context.Context, _ es.Meta, e review.Published) (pipeline.Values, error) {
+			p := texts("space_id", string(e.Space), "repo_full_name", e.FullName, "verdict", string(e.Verdict), "url", e.URL)
+			p["pr_number"] = pipeline.JSON(e.Number)
+			return p, nil
 		}),
 		on(h, "SpaceDeleted", func(_ context.Context, m es.Meta, _ space.Archived) (pipeline.Values, error) {
 			return texts("space_id", m.AggregateID()), nil
@@ -76,27 +83,30 @@ func on[E es.Typed](h *Handlers, eventType string, payloadOf func(context.Contex
 		if err != nil || payload == nil {
 			return err
 		}
-		maker, err := h.maker(ctx, r.By, m)
+		makers, err := h.makers(ctx, r.By, m)
 		if err != nil {
 			return err
 		}
-		_, err = h.fire(ctx, r.By, eventType, payload, m.ID, func(t pipeline.Trigger) bool { return t.TemplateID != maker && !m.At.Before(t.Since) })
+		_, err = h.fire(ctx, r.By, eventType, payload, m.ID, func(t pipeline.Trigger) bool {
+			return !slices.Contains(makers, t.TemplateID) && !m.At.Before(t.Since)
+		})
 		return err
 	})
 }
 
-// maker returns the template whose agent caused an event, if one did. It is not
-// started by that event, or it would run for ever.
-func (h *Handlers) maker(ctx context.Context, by es.Caller, m es.Meta) (string, error) {
+// makers returns the template whose agent caused an event, and those that called
+// it. They are not started by that event, or they would run for ever.
+func (h *Handlers) makers(ctx context.Context, by es.Caller, m es.Meta) (templates []string, _ error) {
 	if m.Actor.Run == "" {
-		return "", nil
+		return nil, nil
 	}
 	r, err := h.runs.Get(ctx, by, m.Actor.Run)
-	if err != nil || r.PipelineRun == "" {
-		return "", err
+	for key := pipeline.RunID(r.PipelineRun); err == nil && key != ""; {
+		var p pipeline.Run
+		p, err = h.Get(ctx, by, key)
+		templates, key = append(templates, p.Template.ID), p.Parent.Run
 	}
-	p, err := h.Get(ctx, by, pipeline.RunID(r.PipelineRun))
-	return p.Template.ID, err
+	return templates, err
 }
 
 func onTicket[E es.Typed](h *Handlers, more func(E) pipeline.Values) commands.Rule {

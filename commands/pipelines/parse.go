@@ -2,7 +2,9 @@ package pipelines
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"strconv"
 	"strings"
@@ -18,12 +20,14 @@ import (
 // the line of each mistake.
 func Parse(source string) (t pipeline.Template, err error) {
 	var document yaml.Node
-	documents := yaml.NewDecoder(strings.NewReader(source))
+	documents := yaml.NewDecoder(strings.NewReader(yamlEscapes(source)))
 	if err := documents.Decode(&document); err != nil {
 		return t, es.ErrInvalid.Withf("the template is neither YAML nor JSON: %v", strings.TrimPrefix(err.Error(), "yaml: "))
 	}
 	var more yaml.Node
-	if documents.Decode(&more) == nil && more.Content[0].ShortTag() != "!!null" {
+	if err := documents.Decode(&more); err != nil && !errors.Is(err, io.EOF) {
+		return t, es.ErrInvalid.Withf("something follows the template's end: %v", strings.TrimPrefix(err.Error(), "yaml: "))
+	} else if err == nil && more.Content[0].ShortTag() != "!!null" {
 		return t, es.ErrInvalid.Withf("line %d: a second document begins; save one template at a time", more.Line)
 	}
 	var c converter
@@ -38,6 +42,21 @@ func Parse(source string) (t pipeline.Template, err error) {
 		c.wrong[i].Path = strings.TrimSuffix("line "+strconv.Itoa(c.line(v.Path))+", "+v.Path, ", ")
 	}
 	return t, c.wrong.Err()
+}
+
+var jsonEscape = regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|\\.`)
+
+// yamlEscapes rewrites the escapes of JSON that the YAML library lacks: \/, and the pairs that spell emoji.
+func yamlEscapes(source string) string {
+	if !json.Valid([]byte(strings.TrimPrefix(source, "\uFEFF"))) {
+		return source
+	}
+	return jsonEscape.ReplaceAllStringFunc(source, func(escape string) string {
+		if len(escape) == 2 && escape != `\/` {
+			return escape
+		}
+		return pipeline.Text(json.RawMessage(`"` + escape + `"`))
+	})
 }
 
 var lastStep = regexp.MustCompile(`(^|\.)[^.\[]*$|\[\d+\]$`)

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/wardroom-mcp/wardroom/commands"
 	"github.com/wardroom-mcp/wardroom/commands/runs"
 	"github.com/wardroom-mcp/wardroom/commands/schemas"
@@ -26,6 +28,7 @@ type Handlers struct {
 	kernel *commands.Kernel
 	// data is the server's data folder.
 	data      string
+	scripts   *semaphore.Weighted
 	runs      *runs.Handlers
 	spaces    *spaces.Handlers
 	roster    commands.Roster
@@ -39,7 +42,8 @@ type Handlers struct {
 // New wires the handlers.
 func New(k *commands.Kernel, r *runs.Handlers, data string) *Handlers {
 	return &Handlers{
-		kernel: k, data: data, runs: r, spaces: spaces.New(k), roster: commands.NewRoster(k), slots: commands.NewSlots(k),
+		kernel: k, data: data, scripts: semaphore.NewWeighted(maxScripts),
+		runs: r, spaces: spaces.New(k), roster: commands.NewRoster(k), slots: commands.NewSlots(k),
 		libraries: commands.For[string](k, pipeline.LibraryEvents),
 		pipelines: commands.For[pipeline.RunID](k, pipeline.Events),
 		clocks:    commands.For[pipeline.TriggerID](k, pipeline.ClockEvents),

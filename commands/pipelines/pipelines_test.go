@@ -32,6 +32,7 @@ func TestAMistakeIsNamedByItsLine(t *testing.T) {
 		"line 11, steps[1].config.outputSchema: is not a JSON":    {"hi\n", "hi\n      outputSchema: {$ref: 'file:///etc/hostname'}\n"},
 		"wait for each other: work -> work":                       {"[start]", "[work]"},
 		"nested too deeply":                                       {"hi\n", "hi\n      outputSchema: &a {a: *a}\n"},
+		"follows the template's end: line":                        {"hi\n", "hi\n---\nsteps: [\n"},
 		"neither YAML nor JSON: line":                             {"    kind: listen", "\tkind: listen"},
 	} {
 		_, err := Parse(strings.Replace(sample, change[0], change[1], 1))
@@ -48,6 +49,9 @@ func TestATemplateReadsTheSameHoweverItIsSaved(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, want, got)
 	}
+	escaped, err := Parse(strings.Replace(indented, "echo hi", `\ud83d\ude00 \/ \\ud83d\\ude00 \u00e9`, 1))
+	require.NoError(t, err)
+	require.Equal(t, `😀 / \ud83d\ude00 é`, escaped.Steps[1].Config.Script)
 	require.Len(t, builtIn(), 3)
 }
 

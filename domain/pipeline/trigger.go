@@ -22,7 +22,7 @@ const (
 // subjects lists the types of trigger, with the payload keys that make two
 // events the same matter. While a run works on a matter, no second one starts.
 var subjects = map[string][]string{
-	Manual: nil, Schedule: nil, Webhook: nil, "TicketCreated": nil, "TicketStatusChanged": nil, "SpaceDeleted": nil,
+	Manual: nil, Schedule: nil, Webhook: nil, "TicketCreated": nil, "TicketStatusChanged": nil, "SpaceDeleted": nil, "ReviewPublished": nil,
 	"TicketAssigned": {"ticket_id"}, "TicketCompleted": {"ticket_id"}, "TicketCancelled": {"ticket_id"}, "TicketFailed": {"ticket_id"},
 	"MessageReceived": {"message_id"}, "BudgetThresholdCrossed": {"scope_id"}, "SkillUpdated": {"slug", "computed_hash"}, "RepoAdded": {"repo_id"},
 }

@@ -88,9 +88,8 @@ func Literal(text string) string { return strings.ReplaceAll(text, "{{", "{{{{")
 // ErrUnresolved fails a step whose placeholder has no value.
 var ErrUnresolved = es.Refusal("unresolved_placeholder", "a placeholder has no value")
 
-// render makes one pass, so a value is never itself read as a template. put is
-// given the template's text so far, the key and the value.
-func (s Scope) render(template string, put func(before, key, value string) string) (string, error) {
+// render makes one pass, so a value is never itself read as a template.
+func (s Scope) render(template string, put func(key, value string) string) (string, error) {
 	var out strings.Builder
 	end := 0
 	for _, at := range placeholder.FindAllStringSubmatchIndex(template, -1) {
@@ -104,7 +103,7 @@ func (s Scope) render(template string, put func(before, key, value string) strin
 		if !ok {
 			return "", ErrUnresolved.Withf("{{%s}} has no value", key)
 		}
-		if out.WriteString(put(template[:at[0]], key, Text(value))); out.Len() > 1<<20 {
+		if out.WriteString(put(key, Text(value))); out.Len() > 1<<20 {
 			return "", es.ErrTooLarge.Withf("the text is over 1 MiB once {{%s}} is filled in", key)
 		}
 	}
@@ -113,7 +112,7 @@ func (s Scope) render(template string, put func(before, key, value string) strin
 
 // Plain fills a setting or a message.
 func (s Scope) Plain(template string) (string, error) {
-	return s.render(template, func(_, _, value string) string { return value })
+	return s.render(template, func(_, value string) string { return value })
 }
 
 var (
@@ -125,7 +124,7 @@ var (
 // a fence that it cannot close.
 func (s Scope) Prompt(template string) (string, error) {
 	fenced := false
-	text, err := s.render(template, func(_, key, value string) string {
+	text, err := s.render(template, func(key, value string) string {
 		if bareWord.MatchString(value) {
 			return value
 		}
@@ -138,39 +137,18 @@ func (s Scope) Prompt(template string) (string, error) {
 	return text, err
 }
 
+// ValueVariable, with a number, names the variable that holds a placeholder's value.
+const ValueVariable = "WARDROOM_VALUE_"
+
 // Script fills a shell script with references to variables, and returns those.
-// The shell never parses a value, so none can run, wherever its placeholder stands.
+// A reference is one whole word alike when bare, in double quotes and in a here-document.
 func (s Scope) Script(template string) (script string, env []string, err error) {
-	script, err = s.render(template, func(before, _, value string) string {
-		name := "WARDROOM_VALUE_" + strconv.Itoa(len(env))
+	script, err = s.render(template, func(_, value string) string {
+		name := ValueVariable + strconv.Itoa(len(env))
 		env = append(env, name+"="+value)
-		return fmt.Sprintf(map[rune]string{0: `"${%s}"`, '"': `${%s}`, '\'': `'"${%s}"'`}[openQuote(before)], name)
+		return fmt.Sprintf(`${%s+"$%[1]s"}`, name)
 	})
 	return script, env, err
-}
-
-// openQuote returns the quote that is open at the end of a script, or 0.
-func openQuote(script string) (open rune) {
-	var escaped, comment bool
-	last := '\n'
-	for _, c := range script {
-		switch {
-		case comment:
-			comment = c != '\n'
-		case escaped:
-			escaped = false
-		case c == '\\' && open != '\'':
-			escaped = true
-		case c == open:
-			open = 0
-		case open == 0 && (c == '"' || c == '\''):
-			open = c
-		case open == 0 && c == '#':
-			comment = strings.ContainsRune(" \t\n", last)
-		}
-		last = c
-	}
-	return open
 }
 
 // reduce combines a step's output with what its key already holds.

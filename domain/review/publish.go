@@ -16,7 +16,7 @@ const (
 
 // Refusals of publishing.
 var (
-	ErrNotFinal = es.Refusal("review_not_finalized", "the review has no verdict yet; call finalize_review first")
+	ErrNotFinal = es.Refusal("review_not_finalized", "the review has no verdict yet; wait for its reviewers, or finalize it")
 	ErrStale    = es.Refusal("review_stale", "a p0 or p1 finding was added after the verdict; call finalize_review again")
 	ErrLocal    = es.Refusal("no_pull_request", "this review is of a local range; print it with wardroom review report")
 )

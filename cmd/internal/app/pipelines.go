@@ -1,8 +1,10 @@
 package app
 
 import (
+	"context"
 	"log/slog"
 	"net/http"
+	"sync"
 
 	"github.com/labstack/echo/v4"
 	"github.com/riverqueue/river"
@@ -34,6 +36,11 @@ func wirePipelines(w *wiring) {
 	w.tools.Add("pipelines", tools.Pipelines(engine, teams)...)
 	w.methods.Add("plans", operator.Plans(plans, v)...)
 	w.methods.Add("pipelines", operator.Pipelines(engine, v)...)
+	w.services = append(w.services, func(ctx context.Context, _ *Server) (func(), error) {
+		var running sync.WaitGroup
+		running.Go(func() { engine.Sweep(ctx) })
+		return running.Wait, nil
+	})
 	w.routes = append(w.routes, func(e *echo.Echo, t *transport.Transport) { e.POST("/webhooks/:token", webhook(engine), t.Limited) })
 }
 

@@ -40,7 +40,7 @@ func wireReviews(w *wiring) {
 	})
 }
 
-// resumeReviews does at once what River would do only after an hour: take up the jobs of a killed server.
+// resumeReviews looks again at every review that waits, since a restore cancels jobs and a crash can hide that one was published.
 func resumeReviews(ctx context.Context, s *Server, v *reviewview.Queries) error {
 	unsettled, err := v.Unsettled(ctx)
 	for i := 0; i < len(unsettled) && err == nil; i++ {

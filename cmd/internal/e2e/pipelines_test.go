@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -108,6 +110,58 @@ func TestAPipelineDoesEveryKindOfStep(t *testing.T) {
 	require.EqualValues(t, 2, got.Get("steps.flaky.attempt").Int())
 	require.Equal(t, "its time ran out", got.S("state._stepErrors.slow"))
 	require.Equal(t, []string{"Got 7"}, w.call("get_messages", `{"space_id": $1}`, w.Space).Strings("messages.#.content"))
+}
+
+func TestHungScriptsHoldUpNothingElse(t *testing.T) {
+	t.Parallel()
+	w := start(t).world(t)
+	var steps string
+	for i := range 8 {
+		steps += pipelineStep(fmt.Sprint("s", i), "listen", "pipeline.bashScript", "[start]", "script: sleep 600")
+	}
+	w.pipelineSave("hang", "", steps)
+	for range 4 { // as many scripts as there are job workers
+		w.pipelineStart("hang", `{}`)
+	}
+	w.awaitAll("PipelineStepDispatched", 16)
+	w.pipelineSave("quick", "", pipelineStep("say", "listen", "messaging.postSpace", "[start]", ""))
+	require.Equal(t, "completed", w.pipelineEnd(w.pipelineStart("quick", fill(`{"space_id": $1, "content": "Here"}`, w.Space))).S("status"))
+	require.Len(t, ofType(w.node.events(t, 0), "PipelineStepDispatched"), 16)
+}
+
+func TestAnEndedRunsFolderIsDeletedAfterADay(t *testing.T) {
+	t.Parallel()
+	n := start(t)
+	w := n.world(t)
+	made := pipelineStep("make", "listen", "pipeline.bashScript", "[start]", "script: touch made")
+	w.pipelineSave("ends", "", made)
+	w.pipelineSave("waits", "", made+pipelineStep("fail", "listen", "pipeline.bashScript", "[make]", "script: exit 1, retryPolicy: {maxAttempts: 2, initialDelayMs: 3600000}"))
+	folder := func(run string) string { return filepath.Join(n.config.Data, "pipelines", w.Workspace, run) }
+	waiting := folder(w.pipelineStart("waits", `{}`))
+	w.awaitAll("PipelineStepFailed", 1)
+	ended := []string{folder(w.pipelineEnd(w.pipelineStart("ends", `{}`)).S("id")), folder(w.pipelineEnd(w.pipelineStart("ends", `{}`)).S("id"))}
+	long := time.Now().Add(-25 * time.Hour)
+	for _, old := range []string{waiting, ended[0]} {
+		require.NoError(t, os.Chtimes(old, long, long))
+	}
+	n.restart(t)
+	require.Eventually(t, func() bool { _, err := os.Stat(ended[0]); return err != nil }, time.Minute, 10*time.Millisecond)
+	n.stop(t)
+	require.FileExists(t, filepath.Join(waiting, "made"))
+	require.FileExists(t, filepath.Join(ended[1], "made"))
+}
+
+func TestWhatAChildsAgentDoesStartsNoSecondParent(t *testing.T) {
+	t.Parallel()
+	w := start(t).world(t)
+	w.script(w.Ada, func(r scripted) string { return r.do("create_ticket", `{"title": "Follow up"}`).S("ticket_id") })
+	w.pipelineSave("child", "", pipelineStep("file", "listen", "pipeline.promptAgent", "[start]", "agentId: ada, prompt: go"))
+	w.pipelineSave("parent", "", pipelineStep("call", "listen", "flow.callPipeline", "[start]", "extras: {templateId: child}"))
+	w.rpc("trigger.set", `{"event_type": "TicketCreated", "template_id": "parent"}`)
+	w.plansTicket()
+	w.awaitAll("PipelineRunEnded", 2)
+	w.reactorsIdle()
+	require.Equal(t, []string{"child", "parent"}, w.rpc("pipeline.runs", `{}`).Strings("items.#.title"))
 }
 
 func TestTheCostCapAndAThirdBadOutputStopARun(t *testing.T) {

@@ -235,6 +235,8 @@ func TestAReviewOutlastsARestartAndAReviewerWhoNeverAnswers(t *testing.T) {
 	engineer := w.reviewAgent("engineer", "coder")
 	w.reviewAgent("qa", "qa")
 	w.rpc("workspace.upsert", `{"name": "x", "id": $1, "auto_publish_reviews": true}`, w.Workspace)
+	w.pipelineSave("announce", "", "")
+	w.rpc("trigger.set", `{"event_type": "ReviewPublished", "template_id": "announce", "match": {"verdict": "ship"}}`)
 	space := w.call("start_ai_review", reviewStart).S("space_id")
 	n.restart(t)
 	w.awaitAll("MessagePosted", 2)
@@ -245,6 +247,7 @@ func TestAReviewOutlastsARestartAndAReviewerWhoNeverAnswers(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, "ship", w.awaitAll("ReviewPublished", 1)[0].Get("verdict").String())
 	require.Regexp(t, `^\*\*AI review: ship\*\*[^\n]*\n\n<!--[^\n]*-->$`, hub.Reviews()[0].Body)
+	require.Equal(t, `["acme/app",7]`, w.awaitAll("PipelineRunStarted", 1)[0].Get("payload.[repo_full_name,pr_number]").Raw)
 }
 
 func TestPublishingFollowsGitHubsRules(t *testing.T) {
