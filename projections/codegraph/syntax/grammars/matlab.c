@@ -9,9 +9,9 @@
 #define LANGUAGE_VERSION 14
 #define STATE_COUNT 126
 #define LARGE_STATE_COUNT 15
-#define SYMBOL_COUNT 62
+#define SYMBOL_COUNT 63
 #define ALIAS_COUNT 0
-#define TOKEN_COUNT 35
+#define TOKEN_COUNT 36
 #define EXTERNAL_TOKEN_COUNT 0
 #define FIELD_COUNT 5
 #define MAX_ALIAS_SEQUENCE_LENGTH 9
@@ -53,34 +53,35 @@ enum ts_symbol_identifiers {
   aux_sym__operator_token1 = 31,
   sym__transposed = 32,
   sym_string = 33,
-  sym_comment = 34,
-  sym_file = 35,
-  sym__statement = 36,
-  sym_block = 37,
-  sym_function = 38,
-  sym_open_function = 39,
-  sym__header = 40,
-  sym_parameters = 41,
-  sym_class = 42,
-  sym_section = 43,
-  sym_import = 44,
-  sym_assignment = 45,
-  sym__term = 46,
-  sym__name = 47,
-  sym_member = 48,
-  sym_call = 49,
-  sym_parentheses = 50,
-  sym_matrix = 51,
-  sym__inner = 52,
-  sym__operator = 53,
-  aux_sym_file_repeat1 = 54,
-  aux_sym_file_repeat2 = 55,
-  aux_sym_block_repeat1 = 56,
-  aux_sym_function_repeat1 = 57,
-  aux_sym_parameters_repeat1 = 58,
-  aux_sym_class_repeat1 = 59,
-  aux_sym_class_repeat2 = 60,
-  aux_sym_parentheses_repeat1 = 61,
+  sym__continuation = 34,
+  sym_comment = 35,
+  sym_file = 36,
+  sym__statement = 37,
+  sym_block = 38,
+  sym_function = 39,
+  sym_open_function = 40,
+  sym__header = 41,
+  sym_parameters = 42,
+  sym_class = 43,
+  sym_section = 44,
+  sym_import = 45,
+  sym_assignment = 46,
+  sym__term = 47,
+  sym__name = 48,
+  sym_member = 49,
+  sym_call = 50,
+  sym_parentheses = 51,
+  sym_matrix = 52,
+  sym__inner = 53,
+  sym__operator = 54,
+  aux_sym_file_repeat1 = 55,
+  aux_sym_file_repeat2 = 56,
+  aux_sym_block_repeat1 = 57,
+  aux_sym_function_repeat1 = 58,
+  aux_sym_parameters_repeat1 = 59,
+  aux_sym_class_repeat1 = 60,
+  aux_sym_class_repeat2 = 61,
+  aux_sym_parentheses_repeat1 = 62,
 };
 
 static const char * const ts_symbol_names[] = {
@@ -118,6 +119,7 @@ static const char * const ts_symbol_names[] = {
   [aux_sym__operator_token1] = "_operator_token1",
   [sym__transposed] = "_transposed",
   [sym_string] = "string",
+  [sym__continuation] = "_continuation",
   [sym_comment] = "comment",
   [sym_file] = "file",
   [sym__statement] = "_statement",
@@ -183,6 +185,7 @@ static const TSSymbol ts_symbol_map[] = {
   [aux_sym__operator_token1] = aux_sym__operator_token1,
   [sym__transposed] = sym__transposed,
   [sym_string] = sym_string,
+  [sym__continuation] = sym__continuation,
   [sym_comment] = sym_comment,
   [sym_file] = sym_file,
   [sym__statement] = sym__statement,
@@ -348,6 +351,10 @@ static const TSSymbolMetadata ts_symbol_metadata[] = {
   },
   [sym_string] = {
     .visible = true,
+    .named = true,
+  },
+  [sym__continuation] = {
+    .visible = false,
     .named = true,
   },
   [sym_comment] = {
@@ -675,739 +682,747 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
   eof = lexer->eof(lexer);
   switch (state) {
     case 0:
-      if (eof) ADVANCE(53);
+      if (eof) ADVANCE(37);
       ADVANCE_MAP(
-        '\n', 54,
-        '"', 12,
-        '%', 98,
-        '&', 64,
-        '\'', 15,
-        '(', 60,
-        ')', 62,
-        ',', 56,
-        '.', 17,
-        ';', 55,
-        '<', 63,
-        '=', 58,
-        '[', 71,
-        ']', 72,
-        'a', 88,
-        '{', 73,
-        '}', 74,
-        '~', 61,
+        '\n', 38,
+        '"', 7,
+        '%', 88,
+        '&', 50,
+        '\'', 10,
+        '(', 44,
+        ')', 47,
+        ',', 40,
+        '.', 56,
+        ';', 39,
+        '<', 49,
+        '=', 43,
+        '>', 68,
+        '[', 59,
+        ']', 60,
+        '_', 11,
+        'a', 77,
+        '{', 61,
+        '}', 62,
+        '~', 46,
       );
       if (lookahead == '\t' ||
           lookahead == '\f' ||
           lookahead == '\r' ||
-          lookahead == ' ') SKIP(42);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          lookahead == '_') ADVANCE(16);
+          lookahead == ' ') SKIP(31);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(64);
+      if (lookahead == '!' ||
+          ('*' <= lookahead && lookahead <= '@') ||
+          ('\\' <= lookahead && lookahead <= '^') ||
+          lookahead == '|') ADVANCE(63);
       if (('A' <= lookahead && lookahead <= 'Z') ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(92);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(81);
       END_STATE();
     case 1:
       ADVANCE_MAP(
-        '\n', 54,
-        '"', 12,
-        '%', 98,
-        '&', 64,
-        '\'', 15,
-        '(', 60,
-        ')', 62,
-        ',', 56,
+        '\n', 38,
+        '"', 7,
+        '%', 88,
+        '\'', 10,
+        '(', 44,
+        ')', 58,
+        ',', 40,
+        '.', 56,
+        ';', 39,
+        '=', 43,
+        '[', 59,
+        ']', 60,
+        '_', 11,
+        '{', 61,
+        '}', 62,
+        '<', 68,
+        '>', 68,
+        '~', 68,
       );
-      if (lookahead == '.') SKIP(20);
-      if (lookahead == ';') ADVANCE(55);
-      if (lookahead == '<') ADVANCE(63);
-      if (lookahead == '=') ADVANCE(58);
-      if (lookahead == '[') ADVANCE(71);
-      if (lookahead == ']') ADVANCE(72);
-      if (lookahead == 'a') ADVANCE(88);
-      if (lookahead == '{') ADVANCE(73);
-      if (lookahead == '}') ADVANCE(74);
-      if (lookahead == '~') ADVANCE(61);
       if (lookahead == '\t' ||
           lookahead == '\f' ||
           lookahead == '\r' ||
-          lookahead == ' ') SKIP(1);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          lookahead == '_') ADVANCE(16);
+          lookahead == ' ') SKIP(2);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(64);
+      if (lookahead == '!' ||
+          ('&' <= lookahead && lookahead <= '@') ||
+          ('\\' <= lookahead && lookahead <= '^') ||
+          lookahead == '|') ADVANCE(63);
       if (('A' <= lookahead && lookahead <= 'Z') ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(92);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(81);
       END_STATE();
     case 2:
       ADVANCE_MAP(
-        '\n', 54,
-        '"', 12,
-        '%', 98,
-        '\'', 15,
-        '(', 60,
-        ')', 70,
-        ',', 56,
-        '.', 79,
-        ';', 55,
-        '=', 59,
-        '[', 71,
-        ']', 72,
-        '_', 16,
-        '{', 73,
-        '}', 74,
-        '<', 78,
-        '>', 78,
-        '~', 78,
+        '\n', 38,
+        '"', 7,
+        '%', 88,
+        '\'', 10,
+        '(', 44,
+        ')', 58,
+        ',', 40,
+        '.', 67,
+        ';', 39,
+        '=', 43,
+        '[', 59,
+        ']', 60,
+        '_', 11,
+        '{', 61,
+        '}', 62,
+        '<', 68,
+        '>', 68,
+        '~', 68,
       );
       if (lookahead == '\t' ||
           lookahead == '\f' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(2);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(76);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(64);
       if (lookahead == '!' ||
           ('&' <= lookahead && lookahead <= '@') ||
           ('\\' <= lookahead && lookahead <= '^') ||
-          lookahead == '|') ADVANCE(75);
+          lookahead == '|') ADVANCE(63);
       if (('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(92);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(81);
       END_STATE();
     case 3:
       ADVANCE_MAP(
-        '\n', 54,
-        '"', 12,
-        '%', 98,
-        '\'', 15,
-        '(', 60,
-        ')', 70,
-        ',', 56,
-        '.', 68,
-        ';', 55,
-        '=', 59,
-        '[', 71,
-        ']', 72,
-        '_', 16,
-        '{', 73,
-        '}', 74,
-        '<', 78,
-        '>', 78,
-        '~', 78,
+        '\n', 38,
+        '"', 7,
+        '%', 88,
+        '\'', 10,
+        '(', 44,
+        ')', 58,
+        ',', 40,
+        '.', 66,
+        ';', 39,
+        '=', 43,
+        '[', 59,
+        ']', 60,
+        '_', 11,
+        '{', 61,
+        '}', 62,
+        '<', 68,
+        '>', 68,
+        '~', 68,
       );
       if (lookahead == '\t' ||
           lookahead == '\f' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(2);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(76);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(64);
       if (lookahead == '!' ||
           ('&' <= lookahead && lookahead <= '@') ||
           ('\\' <= lookahead && lookahead <= '^') ||
-          lookahead == '|') ADVANCE(75);
+          lookahead == '|') ADVANCE(63);
       if (('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(92);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(81);
       END_STATE();
     case 4:
-      if (lookahead == '\n') ADVANCE(54);
-      if (lookahead == '%') ADVANCE(98);
-      if (lookahead == '&') ADVANCE(64);
-      if (lookahead == '.') ADVANCE(68);
-      if (lookahead == '\t' ||
-          lookahead == '\f' ||
-          lookahead == '\r' ||
-          lookahead == ' ') SKIP(5);
+      if (lookahead == '\n') ADVANCE(85);
+      if (lookahead != 0) ADVANCE(4);
       END_STATE();
     case 5:
-      if (lookahead == '\n') ADVANCE(54);
-      if (lookahead == '%') ADVANCE(98);
-      if (lookahead == '&') ADVANCE(64);
-      if (lookahead == '.') SKIP(25);
+      if (lookahead == '\n') ADVANCE(41);
+      if (lookahead == '(') ADVANCE(15);
       if (lookahead == '\t' ||
-          lookahead == '\f' ||
-          lookahead == '\r' ||
-          lookahead == ' ') SKIP(5);
+          lookahead == ' ') ADVANCE(5);
       END_STATE();
     case 6:
-      if (lookahead == '\n') ADVANCE(54);
-      if (lookahead == '%') ADVANCE(98);
-      if (lookahead == '(') ADVANCE(60);
-      if (lookahead == ')') ADVANCE(62);
-      if (lookahead == ',') ADVANCE(56);
-      if (lookahead == '.') SKIP(24);
-      if (lookahead == ';') ADVANCE(55);
-      if (lookahead == '[') ADVANCE(71);
-      if (lookahead == '{') ADVANCE(73);
-      if (lookahead == '~') ADVANCE(61);
+      if (lookahead == '\n') ADVANCE(41);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(6);
+      END_STATE();
+    case 7:
+      if (lookahead == '"') ADVANCE(83);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(7);
+      END_STATE();
+    case 8:
+      if (lookahead == '%') ADVANCE(88);
+      if (lookahead == '.') ADVANCE(53);
       if (lookahead == '\t' ||
           lookahead == '\f' ||
           lookahead == '\r' ||
-          lookahead == ' ') SKIP(6);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(93);
-      END_STATE();
-    case 7:
-      if (lookahead == '\n') SKIP(1);
-      if (lookahead != 0) SKIP(7);
-      END_STATE();
-    case 8:
-      if (lookahead == '\n') ADVANCE(57);
-      if (lookahead == '(') ADVANCE(26);
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(8);
+          lookahead == ' ') SKIP(8);
+      if (lookahead == '*' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(54);
       END_STATE();
     case 9:
-      if (lookahead == '\n') ADVANCE(57);
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(9);
+      if (lookahead == '%') ADVANCE(30);
+      if (lookahead != 0) ADVANCE(9);
       END_STATE();
     case 10:
-      if (lookahead == '\n') SKIP(6);
-      if (lookahead != 0) SKIP(10);
+      if (lookahead == '\'') ADVANCE(84);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(10);
       END_STATE();
     case 11:
-      if (lookahead == '\n') SKIP(5);
-      if (lookahead != 0) SKIP(11);
+      if (lookahead == '\'') ADVANCE(71);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(11);
       END_STATE();
     case 12:
-      if (lookahead == '"') ADVANCE(94);
+      if (lookahead == ')') ADVANCE(6);
       if (lookahead != 0 &&
           lookahead != '\n') ADVANCE(12);
       END_STATE();
     case 13:
-      if (lookahead == '%') ADVANCE(98);
-      if (lookahead == '.') ADVANCE(66);
-      if (lookahead == '\t' ||
-          lookahead == '\f' ||
-          lookahead == '\r' ||
-          lookahead == ' ') SKIP(13);
-      if (lookahead == '*' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(67);
+      if (lookahead == '.') ADVANCE(14);
       END_STATE();
     case 14:
-      if (lookahead == '%') ADVANCE(41);
-      if (lookahead != 0) ADVANCE(14);
+      if (lookahead == '.') ADVANCE(4);
       END_STATE();
     case 15:
-      if (lookahead == '\'') ADVANCE(95);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(15);
+      if (lookahead == 'I') ADVANCE(21);
+      if (lookahead == 'O') ADVANCE(28);
+      if (lookahead == 'R') ADVANCE(18);
       END_STATE();
     case 16:
-      if (lookahead == '\'') ADVANCE(82);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(16);
+      if (lookahead == 'a') ADVANCE(27);
       END_STATE();
     case 17:
-      if (lookahead == '(') ADVANCE(69);
-      if (lookahead == '.') SKIP(21);
+      if (lookahead == 'e') ADVANCE(16);
       END_STATE();
     case 18:
-      if (lookahead == '(') ADVANCE(69);
-      if (lookahead == '.') SKIP(22);
+      if (lookahead == 'e') ADVANCE(23);
       END_STATE();
     case 19:
-      if (lookahead == ')') ADVANCE(9);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(19);
+      if (lookahead == 'g') ADVANCE(12);
       END_STATE();
     case 20:
-      if (lookahead == '.') SKIP(21);
+      if (lookahead == 'i') ADVANCE(22);
       END_STATE();
     case 21:
-      if (lookahead == '.') SKIP(7);
+      if (lookahead == 'n') ADVANCE(24);
       END_STATE();
     case 22:
-      if (lookahead == '.') SKIP(10);
+      if (lookahead == 'n') ADVANCE(19);
       END_STATE();
     case 23:
-      if (lookahead == '.') SKIP(11);
+      if (lookahead == 'p') ADVANCE(17);
       END_STATE();
     case 24:
-      if (lookahead == '.') SKIP(22);
+      if (lookahead == 'p') ADVANCE(29);
       END_STATE();
     case 25:
-      if (lookahead == '.') SKIP(23);
+      if (lookahead == 't') ADVANCE(24);
       END_STATE();
     case 26:
-      if (lookahead == 'I') ADVANCE(32);
-      if (lookahead == 'O') ADVANCE(39);
-      if (lookahead == 'R') ADVANCE(29);
+      if (lookahead == 't') ADVANCE(12);
       END_STATE();
     case 27:
-      if (lookahead == 'a') ADVANCE(38);
+      if (lookahead == 't') ADVANCE(20);
       END_STATE();
     case 28:
-      if (lookahead == 'e') ADVANCE(27);
+      if (lookahead == 'u') ADVANCE(25);
       END_STATE();
     case 29:
-      if (lookahead == 'e') ADVANCE(34);
+      if (lookahead == 'u') ADVANCE(26);
       END_STATE();
     case 30:
-      if (lookahead == 'g') ADVANCE(19);
+      if (lookahead == '}') ADVANCE(86);
+      if (lookahead != 0) ADVANCE(9);
       END_STATE();
     case 31:
-      if (lookahead == 'i') ADVANCE(33);
+      if (eof) ADVANCE(37);
+      ADVANCE_MAP(
+        '\n', 38,
+        '"', 7,
+        '%', 88,
+        '&', 50,
+        '\'', 10,
+        '(', 44,
+        ')', 47,
+        ',', 40,
+        '.', 67,
+        ';', 39,
+        '<', 49,
+        '=', 43,
+        '>', 68,
+        '[', 59,
+        ']', 60,
+        '_', 11,
+        'a', 77,
+        '{', 61,
+        '}', 62,
+        '~', 46,
+      );
+      if (lookahead == '\t' ||
+          lookahead == '\f' ||
+          lookahead == '\r' ||
+          lookahead == ' ') SKIP(31);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(64);
+      if (lookahead == '!' ||
+          ('*' <= lookahead && lookahead <= '@') ||
+          ('\\' <= lookahead && lookahead <= '^') ||
+          lookahead == '|') ADVANCE(63);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(81);
       END_STATE();
     case 32:
-      if (lookahead == 'n') ADVANCE(35);
+      if (eof) ADVANCE(37);
+      ADVANCE_MAP(
+        '\n', 38,
+        '"', 7,
+        '%', 88,
+        '\'', 10,
+        '(', 44,
+        ',', 40,
+        '.', 56,
+        ';', 39,
+        '=', 43,
+        '[', 59,
+        '_', 11,
+        'a', 77,
+        '{', 61,
+        '<', 68,
+        '>', 68,
+        '~', 68,
+      );
+      if (lookahead == '\t' ||
+          lookahead == '\f' ||
+          lookahead == '\r' ||
+          lookahead == ' ') SKIP(33);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(64);
+      if (lookahead == '!' ||
+          lookahead == '&' ||
+          ('*' <= lookahead && lookahead <= '@') ||
+          lookahead == '\\' ||
+          lookahead == '^' ||
+          lookahead == '|') ADVANCE(63);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(81);
       END_STATE();
     case 33:
-      if (lookahead == 'n') ADVANCE(30);
+      if (eof) ADVANCE(37);
+      ADVANCE_MAP(
+        '\n', 38,
+        '"', 7,
+        '%', 88,
+        '\'', 10,
+        '(', 44,
+        ',', 40,
+        '.', 67,
+        ';', 39,
+        '=', 43,
+        '[', 59,
+        '_', 11,
+        'a', 77,
+        '{', 61,
+        '<', 68,
+        '>', 68,
+        '~', 68,
+      );
+      if (lookahead == '\t' ||
+          lookahead == '\f' ||
+          lookahead == '\r' ||
+          lookahead == ' ') SKIP(33);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(64);
+      if (lookahead == '!' ||
+          lookahead == '&' ||
+          ('*' <= lookahead && lookahead <= '@') ||
+          lookahead == '\\' ||
+          lookahead == '^' ||
+          lookahead == '|') ADVANCE(63);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(81);
       END_STATE();
     case 34:
-      if (lookahead == 'p') ADVANCE(28);
+      if (eof) ADVANCE(37);
+      ADVANCE_MAP(
+        '\n', 38,
+        '"', 7,
+        '%', 88,
+        '\'', 10,
+        '(', 44,
+        ',', 40,
+        '.', 66,
+        ';', 39,
+        '=', 43,
+        '[', 59,
+        '_', 11,
+        'a', 77,
+        '{', 61,
+        '<', 68,
+        '>', 68,
+        '~', 68,
+      );
+      if (lookahead == '\t' ||
+          lookahead == '\f' ||
+          lookahead == '\r' ||
+          lookahead == ' ') SKIP(33);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(64);
+      if (lookahead == '!' ||
+          lookahead == '&' ||
+          ('*' <= lookahead && lookahead <= '@') ||
+          lookahead == '\\' ||
+          lookahead == '^' ||
+          lookahead == '|') ADVANCE(63);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(81);
       END_STATE();
     case 35:
-      if (lookahead == 'p') ADVANCE(40);
+      if (eof) ADVANCE(37);
+      ADVANCE_MAP(
+        '\n', 38,
+        '%', 88,
+        '&', 50,
+        '(', 44,
+        ')', 47,
+        ',', 40,
+        '.', 55,
+        ';', 39,
+        '<', 48,
+        '=', 42,
+        '[', 59,
+        '{', 61,
+        '~', 45,
+      );
+      if (lookahead == '\t' ||
+          lookahead == '\f' ||
+          lookahead == '\r' ||
+          lookahead == ' ') SKIP(36);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(82);
       END_STATE();
     case 36:
-      if (lookahead == 't') ADVANCE(35);
+      if (eof) ADVANCE(37);
+      ADVANCE_MAP(
+        '\n', 38,
+        '%', 88,
+        '&', 50,
+        '(', 44,
+        ')', 47,
+        ',', 40,
+        '.', 13,
+        ';', 39,
+        '<', 48,
+        '=', 42,
+        '[', 59,
+        '{', 61,
+        '~', 45,
+      );
+      if (lookahead == '\t' ||
+          lookahead == '\f' ||
+          lookahead == '\r' ||
+          lookahead == ' ') SKIP(36);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(82);
       END_STATE();
     case 37:
-      if (lookahead == 't') ADVANCE(19);
-      END_STATE();
-    case 38:
-      if (lookahead == 't') ADVANCE(31);
-      END_STATE();
-    case 39:
-      if (lookahead == 'u') ADVANCE(36);
-      END_STATE();
-    case 40:
-      if (lookahead == 'u') ADVANCE(37);
-      END_STATE();
-    case 41:
-      if (lookahead == '}') ADVANCE(96);
-      if (lookahead != 0) ADVANCE(14);
-      END_STATE();
-    case 42:
-      if (eof) ADVANCE(53);
-      ADVANCE_MAP(
-        '\n', 54,
-        '"', 12,
-        '%', 98,
-        '&', 64,
-        '\'', 15,
-        '(', 60,
-        ')', 62,
-        ',', 56,
-      );
-      if (lookahead == '.') SKIP(50);
-      if (lookahead == ';') ADVANCE(55);
-      if (lookahead == '<') ADVANCE(63);
-      if (lookahead == '=') ADVANCE(58);
-      if (lookahead == '[') ADVANCE(71);
-      if (lookahead == ']') ADVANCE(72);
-      if (lookahead == 'a') ADVANCE(88);
-      if (lookahead == '{') ADVANCE(73);
-      if (lookahead == '}') ADVANCE(74);
-      if (lookahead == '~') ADVANCE(61);
-      if (lookahead == '\t' ||
-          lookahead == '\f' ||
-          lookahead == '\r' ||
-          lookahead == ' ') SKIP(42);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          lookahead == '_') ADVANCE(16);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(92);
-      END_STATE();
-    case 43:
-      if (eof) ADVANCE(53);
-      ADVANCE_MAP(
-        '\n', 54,
-        '"', 12,
-        '%', 98,
-        '\'', 15,
-        '(', 60,
-        ',', 56,
-        '.', 79,
-        ';', 55,
-        '=', 59,
-        '[', 71,
-        '_', 16,
-        'a', 88,
-        '{', 73,
-        '<', 78,
-        '>', 78,
-        '~', 78,
-      );
-      if (lookahead == '\t' ||
-          lookahead == '\f' ||
-          lookahead == '\r' ||
-          lookahead == ' ') SKIP(43);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(76);
-      if (lookahead == '!' ||
-          lookahead == '&' ||
-          ('*' <= lookahead && lookahead <= '@') ||
-          lookahead == '\\' ||
-          lookahead == '^' ||
-          lookahead == '|') ADVANCE(75);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(92);
-      END_STATE();
-    case 44:
-      if (eof) ADVANCE(53);
-      ADVANCE_MAP(
-        '\n', 54,
-        '"', 12,
-        '%', 98,
-        '\'', 15,
-        '(', 60,
-        ',', 56,
-        '.', 68,
-        ';', 55,
-        '=', 59,
-        '[', 71,
-        '_', 16,
-        'a', 88,
-        '{', 73,
-        '<', 78,
-        '>', 78,
-        '~', 78,
-      );
-      if (lookahead == '\t' ||
-          lookahead == '\f' ||
-          lookahead == '\r' ||
-          lookahead == ' ') SKIP(43);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(76);
-      if (lookahead == '!' ||
-          lookahead == '&' ||
-          ('*' <= lookahead && lookahead <= '@') ||
-          lookahead == '\\' ||
-          lookahead == '^' ||
-          lookahead == '|') ADVANCE(75);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(92);
-      END_STATE();
-    case 45:
-      if (eof) ADVANCE(53);
-      if (lookahead == '\n') ADVANCE(54);
-      if (lookahead == '%') ADVANCE(98);
-      if (lookahead == '(') ADVANCE(60);
-      if (lookahead == ')') ADVANCE(62);
-      if (lookahead == ',') ADVANCE(56);
-      if (lookahead == '.') SKIP(52);
-      if (lookahead == ';') ADVANCE(55);
-      if (lookahead == '[') ADVANCE(71);
-      if (lookahead == '{') ADVANCE(73);
-      if (lookahead == '~') ADVANCE(61);
-      if (lookahead == '\t' ||
-          lookahead == '\f' ||
-          lookahead == '\r' ||
-          lookahead == ' ') SKIP(45);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(93);
-      END_STATE();
-    case 46:
-      if (eof) ADVANCE(53);
-      ADVANCE_MAP(
-        '\n', 54,
-        '%', 98,
-        '(', 60,
-        ')', 62,
-        ',', 56,
-        '.', 18,
-        ';', 55,
-        '[', 71,
-        '{', 73,
-        '~', 61,
-      );
-      if (lookahead == '\t' ||
-          lookahead == '\f' ||
-          lookahead == '\r' ||
-          lookahead == ' ') SKIP(45);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(93);
-      END_STATE();
-    case 47:
-      if (eof) ADVANCE(53);
-      if (lookahead == '\n') SKIP(42);
-      if (lookahead != 0) SKIP(47);
-      END_STATE();
-    case 48:
-      if (eof) ADVANCE(53);
-      if (lookahead == '\n') SKIP(45);
-      if (lookahead != 0) SKIP(48);
-      END_STATE();
-    case 49:
-      if (eof) ADVANCE(53);
-      if (lookahead == '.') SKIP(47);
-      END_STATE();
-    case 50:
-      if (eof) ADVANCE(53);
-      if (lookahead == '.') SKIP(49);
-      END_STATE();
-    case 51:
-      if (eof) ADVANCE(53);
-      if (lookahead == '.') SKIP(48);
-      END_STATE();
-    case 52:
-      if (eof) ADVANCE(53);
-      if (lookahead == '.') SKIP(51);
-      END_STATE();
-    case 53:
       ACCEPT_TOKEN(ts_builtin_sym_end);
       END_STATE();
-    case 54:
+    case 38:
       ACCEPT_TOKEN(anon_sym_LF);
       END_STATE();
-    case 55:
+    case 39:
       ACCEPT_TOKEN(anon_sym_SEMI);
       END_STATE();
-    case 56:
+    case 40:
       ACCEPT_TOKEN(anon_sym_COMMA);
       END_STATE();
-    case 57:
+    case 41:
       ACCEPT_TOKEN(sym__arguments);
       END_STATE();
-    case 58:
+    case 42:
       ACCEPT_TOKEN(anon_sym_EQ);
       END_STATE();
-    case 59:
+    case 43:
       ACCEPT_TOKEN(anon_sym_EQ);
-      if (lookahead == '=') ADVANCE(75);
+      if (lookahead == '=') ADVANCE(63);
       END_STATE();
-    case 60:
+    case 44:
       ACCEPT_TOKEN(anon_sym_LPAREN);
       END_STATE();
-    case 61:
+    case 45:
       ACCEPT_TOKEN(anon_sym_TILDE);
       END_STATE();
-    case 62:
+    case 46:
+      ACCEPT_TOKEN(anon_sym_TILDE);
+      if (lookahead == '=') ADVANCE(63);
+      END_STATE();
+    case 47:
       ACCEPT_TOKEN(anon_sym_RPAREN);
       END_STATE();
-    case 63:
+    case 48:
       ACCEPT_TOKEN(anon_sym_LT);
       END_STATE();
-    case 64:
+    case 49:
+      ACCEPT_TOKEN(anon_sym_LT);
+      if (lookahead == '=') ADVANCE(63);
+      END_STATE();
+    case 50:
       ACCEPT_TOKEN(anon_sym_AMP);
       END_STATE();
-    case 65:
+    case 51:
       ACCEPT_TOKEN(aux_sym_import_token1);
-      if (lookahead == '.') ADVANCE(67);
+      if (lookahead == '\n') ADVANCE(85);
+      if (lookahead == '*' ||
+          lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(51);
+      if (lookahead != 0) ADVANCE(4);
+      END_STATE();
+    case 52:
+      ACCEPT_TOKEN(aux_sym_import_token1);
+      if (lookahead == '.') ADVANCE(51);
       if (lookahead == '*' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(67);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(54);
       END_STATE();
-    case 66:
+    case 53:
       ACCEPT_TOKEN(aux_sym_import_token1);
-      if (lookahead == '.') ADVANCE(65);
+      if (lookahead == '.') ADVANCE(52);
       if (lookahead == '*' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(67);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(54);
       END_STATE();
-    case 67:
+    case 54:
       ACCEPT_TOKEN(aux_sym_import_token1);
       if (lookahead == '*' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(67);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(54);
       END_STATE();
-    case 68:
+    case 55:
       ACCEPT_TOKEN(anon_sym_DOT);
+      if (lookahead == '(') ADVANCE(57);
+      if (lookahead == '.') ADVANCE(14);
       END_STATE();
-    case 69:
-      ACCEPT_TOKEN(anon_sym_DOT_LPAREN);
-      END_STATE();
-    case 70:
-      ACCEPT_TOKEN(aux_sym_parentheses_token1);
-      if (lookahead == '\'') ADVANCE(70);
-      END_STATE();
-    case 71:
-      ACCEPT_TOKEN(anon_sym_LBRACK);
-      END_STATE();
-    case 72:
-      ACCEPT_TOKEN(aux_sym_matrix_token1);
-      if (lookahead == '\'') ADVANCE(72);
-      END_STATE();
-    case 73:
-      ACCEPT_TOKEN(anon_sym_LBRACE);
-      END_STATE();
-    case 74:
-      ACCEPT_TOKEN(aux_sym_matrix_token2);
-      if (lookahead == '\'') ADVANCE(74);
-      END_STATE();
-    case 75:
-      ACCEPT_TOKEN(aux_sym__operator_token1);
-      END_STATE();
-    case 76:
-      ACCEPT_TOKEN(aux_sym__operator_token1);
-      if (lookahead == '\'') ADVANCE(82);
-      if (lookahead == '.') ADVANCE(80);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(76);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(77);
-      END_STATE();
-    case 77:
-      ACCEPT_TOKEN(aux_sym__operator_token1);
-      if (lookahead == '\'') ADVANCE(82);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(77);
-      END_STATE();
-    case 78:
-      ACCEPT_TOKEN(aux_sym__operator_token1);
-      if (lookahead == '=') ADVANCE(75);
-      END_STATE();
-    case 79:
-      ACCEPT_TOKEN(aux_sym__operator_token1);
+    case 56:
+      ACCEPT_TOKEN(anon_sym_DOT);
+      if (lookahead == '(') ADVANCE(57);
+      if (lookahead == '.') ADVANCE(14);
       if (lookahead == '\'' ||
           lookahead == '*' ||
           lookahead == '/' ||
           lookahead == '\\' ||
-          lookahead == '^') ADVANCE(75);
+          lookahead == '^') ADVANCE(63);
+      END_STATE();
+    case 57:
+      ACCEPT_TOKEN(anon_sym_DOT_LPAREN);
+      END_STATE();
+    case 58:
+      ACCEPT_TOKEN(aux_sym_parentheses_token1);
+      if (lookahead == '\'') ADVANCE(58);
+      END_STATE();
+    case 59:
+      ACCEPT_TOKEN(anon_sym_LBRACK);
+      END_STATE();
+    case 60:
+      ACCEPT_TOKEN(aux_sym_matrix_token1);
+      if (lookahead == '\'') ADVANCE(60);
+      END_STATE();
+    case 61:
+      ACCEPT_TOKEN(anon_sym_LBRACE);
+      END_STATE();
+    case 62:
+      ACCEPT_TOKEN(aux_sym_matrix_token2);
+      if (lookahead == '\'') ADVANCE(62);
+      END_STATE();
+    case 63:
+      ACCEPT_TOKEN(aux_sym__operator_token1);
+      END_STATE();
+    case 64:
+      ACCEPT_TOKEN(aux_sym__operator_token1);
+      if (lookahead == '\'') ADVANCE(71);
+      if (lookahead == '.') ADVANCE(69);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(64);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(65);
+      END_STATE();
+    case 65:
+      ACCEPT_TOKEN(aux_sym__operator_token1);
+      if (lookahead == '\'') ADVANCE(71);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(65);
+      END_STATE();
+    case 66:
+      ACCEPT_TOKEN(aux_sym__operator_token1);
+      if (lookahead == '(') ADVANCE(57);
+      if (lookahead == '.') ADVANCE(14);
+      if (lookahead == '\'' ||
+          lookahead == '*' ||
+          lookahead == '/' ||
+          lookahead == '\\' ||
+          lookahead == '^') ADVANCE(63);
+      END_STATE();
+    case 67:
+      ACCEPT_TOKEN(aux_sym__operator_token1);
+      if (lookahead == '.') ADVANCE(14);
+      if (lookahead == '\'' ||
+          lookahead == '*' ||
+          lookahead == '/' ||
+          lookahead == '\\' ||
+          lookahead == '^') ADVANCE(63);
+      END_STATE();
+    case 68:
+      ACCEPT_TOKEN(aux_sym__operator_token1);
+      if (lookahead == '=') ADVANCE(63);
+      END_STATE();
+    case 69:
+      ACCEPT_TOKEN(aux_sym__operator_token1);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(69);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(70);
+      END_STATE();
+    case 70:
+      ACCEPT_TOKEN(aux_sym__operator_token1);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(70);
+      END_STATE();
+    case 71:
+      ACCEPT_TOKEN(sym__transposed);
+      if (lookahead == '\'') ADVANCE(71);
+      END_STATE();
+    case 72:
+      ACCEPT_TOKEN(sym_identifier);
+      if (lookahead == '\n') ADVANCE(41);
+      if (lookahead == '\'') ADVANCE(71);
+      if (lookahead == '(') ADVANCE(15);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(5);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(81);
+      END_STATE();
+    case 73:
+      ACCEPT_TOKEN(sym_identifier);
+      if (lookahead == '\'') ADVANCE(71);
+      if (lookahead == 'e') ADVANCE(76);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(81);
+      END_STATE();
+    case 74:
+      ACCEPT_TOKEN(sym_identifier);
+      if (lookahead == '\'') ADVANCE(71);
+      if (lookahead == 'g') ADVANCE(80);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(81);
+      END_STATE();
+    case 75:
+      ACCEPT_TOKEN(sym_identifier);
+      if (lookahead == '\'') ADVANCE(71);
+      if (lookahead == 'm') ADVANCE(73);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(81);
+      END_STATE();
+    case 76:
+      ACCEPT_TOKEN(sym_identifier);
+      if (lookahead == '\'') ADVANCE(71);
+      if (lookahead == 'n') ADVANCE(79);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(81);
+      END_STATE();
+    case 77:
+      ACCEPT_TOKEN(sym_identifier);
+      if (lookahead == '\'') ADVANCE(71);
+      if (lookahead == 'r') ADVANCE(74);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(81);
+      END_STATE();
+    case 78:
+      ACCEPT_TOKEN(sym_identifier);
+      if (lookahead == '\'') ADVANCE(71);
+      if (lookahead == 's') ADVANCE(72);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(81);
+      END_STATE();
+    case 79:
+      ACCEPT_TOKEN(sym_identifier);
+      if (lookahead == '\'') ADVANCE(71);
+      if (lookahead == 't') ADVANCE(78);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(81);
       END_STATE();
     case 80:
-      ACCEPT_TOKEN(aux_sym__operator_token1);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(80);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      ACCEPT_TOKEN(sym_identifier);
+      if (lookahead == '\'') ADVANCE(71);
+      if (lookahead == 'u') ADVANCE(75);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(81);
       END_STATE();
     case 81:
-      ACCEPT_TOKEN(aux_sym__operator_token1);
+      ACCEPT_TOKEN(sym_identifier);
+      if (lookahead == '\'') ADVANCE(71);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(81);
       END_STATE();
     case 82:
-      ACCEPT_TOKEN(sym__transposed);
-      if (lookahead == '\'') ADVANCE(82);
+      ACCEPT_TOKEN(sym_identifier);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(82);
       END_STATE();
     case 83:
-      ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == '\n') ADVANCE(57);
-      if (lookahead == '\'') ADVANCE(82);
-      if (lookahead == '(') ADVANCE(26);
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(92);
+      ACCEPT_TOKEN(sym_string);
+      if (lookahead == '"') ADVANCE(7);
       END_STATE();
     case 84:
-      ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == '\'') ADVANCE(82);
-      if (lookahead == 'e') ADVANCE(87);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(92);
+      ACCEPT_TOKEN(sym_string);
+      if (lookahead == '\'') ADVANCE(10);
       END_STATE();
     case 85:
-      ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == '\'') ADVANCE(82);
-      if (lookahead == 'g') ADVANCE(91);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(92);
+      ACCEPT_TOKEN(sym__continuation);
       END_STATE();
     case 86:
-      ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == '\'') ADVANCE(82);
-      if (lookahead == 'm') ADVANCE(84);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(92);
+      ACCEPT_TOKEN(sym_comment);
       END_STATE();
     case 87:
-      ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == '\'') ADVANCE(82);
-      if (lookahead == 'n') ADVANCE(90);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(92);
+      ACCEPT_TOKEN(sym_comment);
+      if (lookahead == '\n') ADVANCE(9);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(87);
+      if (lookahead != 0) ADVANCE(89);
       END_STATE();
     case 88:
-      ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == '\'') ADVANCE(82);
-      if (lookahead == 'r') ADVANCE(85);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(92);
+      ACCEPT_TOKEN(sym_comment);
+      if (lookahead == '{') ADVANCE(87);
+      if (lookahead != 0 &&
+          lookahead != '\n') ADVANCE(89);
       END_STATE();
     case 89:
-      ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == '\'') ADVANCE(82);
-      if (lookahead == 's') ADVANCE(83);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(92);
-      END_STATE();
-    case 90:
-      ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == '\'') ADVANCE(82);
-      if (lookahead == 't') ADVANCE(89);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(92);
-      END_STATE();
-    case 91:
-      ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == '\'') ADVANCE(82);
-      if (lookahead == 'u') ADVANCE(86);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(92);
-      END_STATE();
-    case 92:
-      ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == '\'') ADVANCE(82);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(92);
-      END_STATE();
-    case 93:
-      ACCEPT_TOKEN(sym_identifier);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(93);
-      END_STATE();
-    case 94:
-      ACCEPT_TOKEN(sym_string);
-      if (lookahead == '"') ADVANCE(12);
-      END_STATE();
-    case 95:
-      ACCEPT_TOKEN(sym_string);
-      if (lookahead == '\'') ADVANCE(15);
-      END_STATE();
-    case 96:
-      ACCEPT_TOKEN(sym_comment);
-      END_STATE();
-    case 97:
-      ACCEPT_TOKEN(sym_comment);
-      if (lookahead == '\n') ADVANCE(14);
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(97);
-      if (lookahead != 0) ADVANCE(99);
-      END_STATE();
-    case 98:
-      ACCEPT_TOKEN(sym_comment);
-      if (lookahead == '{') ADVANCE(97);
-      if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(99);
-      END_STATE();
-    case 99:
       ACCEPT_TOKEN(sym_comment);
       if (lookahead != 0 &&
-          lookahead != '\n') ADVANCE(99);
+          lookahead != '\n') ADVANCE(89);
       END_STATE();
     default:
       return false;
@@ -1419,184 +1434,175 @@ static bool ts_lex_keywords(TSLexer *lexer, TSStateId state) {
   eof = lexer->eof(lexer);
   switch (state) {
     case 0:
-      if (lookahead == '.') SKIP(1);
-      if (lookahead == 'c') ADVANCE(2);
-      if (lookahead == 'e') ADVANCE(3);
-      if (lookahead == 'f') ADVANCE(4);
-      if (lookahead == 'i') ADVANCE(5);
-      if (lookahead == 'p') ADVANCE(6);
-      if (lookahead == 's') ADVANCE(7);
-      if (lookahead == 't') ADVANCE(8);
-      if (lookahead == 'w') ADVANCE(9);
+      ADVANCE_MAP(
+        'c', 1,
+        'e', 2,
+        'f', 3,
+        'i', 4,
+        'p', 5,
+        's', 6,
+        't', 7,
+        'w', 8,
+      );
       if (lookahead == '\t' ||
           lookahead == '\f' ||
           lookahead == '\r' ||
           lookahead == ' ') SKIP(0);
       END_STATE();
     case 1:
-      if (lookahead == '.') SKIP(10);
+      if (lookahead == 'l') ADVANCE(9);
       END_STATE();
     case 2:
-      if (lookahead == 'l') ADVANCE(11);
+      if (lookahead == 'n') ADVANCE(10);
       END_STATE();
     case 3:
-      if (lookahead == 'n') ADVANCE(12);
+      if (lookahead == 'o') ADVANCE(11);
+      if (lookahead == 'u') ADVANCE(12);
       END_STATE();
     case 4:
-      if (lookahead == 'o') ADVANCE(13);
-      if (lookahead == 'u') ADVANCE(14);
+      if (lookahead == 'f') ADVANCE(13);
+      if (lookahead == 'm') ADVANCE(14);
       END_STATE();
     case 5:
-      if (lookahead == 'f') ADVANCE(15);
-      if (lookahead == 'm') ADVANCE(16);
+      if (lookahead == 'a') ADVANCE(15);
       END_STATE();
     case 6:
-      if (lookahead == 'a') ADVANCE(17);
+      if (lookahead == 'p') ADVANCE(16);
+      if (lookahead == 'w') ADVANCE(17);
       END_STATE();
     case 7:
-      if (lookahead == 'p') ADVANCE(18);
-      if (lookahead == 'w') ADVANCE(19);
+      if (lookahead == 'r') ADVANCE(18);
       END_STATE();
     case 8:
-      if (lookahead == 'r') ADVANCE(20);
+      if (lookahead == 'h') ADVANCE(19);
       END_STATE();
     case 9:
-      if (lookahead == 'h') ADVANCE(21);
+      if (lookahead == 'a') ADVANCE(20);
       END_STATE();
     case 10:
-      if (lookahead == '.') SKIP(22);
+      if (lookahead == 'd') ADVANCE(21);
       END_STATE();
     case 11:
-      if (lookahead == 'a') ADVANCE(23);
+      if (lookahead == 'r') ADVANCE(22);
       END_STATE();
     case 12:
-      if (lookahead == 'd') ADVANCE(24);
+      if (lookahead == 'n') ADVANCE(23);
       END_STATE();
     case 13:
-      if (lookahead == 'r') ADVANCE(25);
-      END_STATE();
-    case 14:
-      if (lookahead == 'n') ADVANCE(26);
-      END_STATE();
-    case 15:
       ACCEPT_TOKEN(anon_sym_if);
       END_STATE();
+    case 14:
+      if (lookahead == 'p') ADVANCE(24);
+      END_STATE();
+    case 15:
+      if (lookahead == 'r') ADVANCE(25);
+      END_STATE();
     case 16:
-      if (lookahead == 'p') ADVANCE(27);
+      if (lookahead == 'm') ADVANCE(26);
       END_STATE();
     case 17:
-      if (lookahead == 'r') ADVANCE(28);
+      if (lookahead == 'i') ADVANCE(27);
       END_STATE();
     case 18:
-      if (lookahead == 'm') ADVANCE(29);
+      if (lookahead == 'y') ADVANCE(28);
       END_STATE();
     case 19:
-      if (lookahead == 'i') ADVANCE(30);
+      if (lookahead == 'i') ADVANCE(29);
       END_STATE();
     case 20:
-      if (lookahead == 'y') ADVANCE(31);
+      if (lookahead == 's') ADVANCE(30);
       END_STATE();
     case 21:
-      if (lookahead == 'i') ADVANCE(32);
-      END_STATE();
-    case 22:
-      if (lookahead == '\n') SKIP(0);
-      if (lookahead != 0) SKIP(22);
-      END_STATE();
-    case 23:
-      if (lookahead == 's') ADVANCE(33);
-      END_STATE();
-    case 24:
       ACCEPT_TOKEN(anon_sym_end);
       END_STATE();
-    case 25:
+    case 22:
       ACCEPT_TOKEN(anon_sym_for);
       END_STATE();
+    case 23:
+      if (lookahead == 'c') ADVANCE(31);
+      END_STATE();
+    case 24:
+      if (lookahead == 'o') ADVANCE(32);
+      END_STATE();
+    case 25:
+      if (lookahead == 'f') ADVANCE(33);
+      END_STATE();
     case 26:
-      if (lookahead == 'c') ADVANCE(34);
+      if (lookahead == 'd') ADVANCE(34);
       END_STATE();
     case 27:
-      if (lookahead == 'o') ADVANCE(35);
+      if (lookahead == 't') ADVANCE(35);
       END_STATE();
     case 28:
-      if (lookahead == 'f') ADVANCE(36);
-      END_STATE();
-    case 29:
-      if (lookahead == 'd') ADVANCE(37);
-      END_STATE();
-    case 30:
-      if (lookahead == 't') ADVANCE(38);
-      END_STATE();
-    case 31:
       ACCEPT_TOKEN(anon_sym_try);
       END_STATE();
+    case 29:
+      if (lookahead == 'l') ADVANCE(36);
+      END_STATE();
+    case 30:
+      if (lookahead == 's') ADVANCE(37);
+      END_STATE();
+    case 31:
+      if (lookahead == 't') ADVANCE(38);
+      END_STATE();
     case 32:
-      if (lookahead == 'l') ADVANCE(39);
+      if (lookahead == 'r') ADVANCE(39);
       END_STATE();
     case 33:
-      if (lookahead == 's') ADVANCE(40);
+      if (lookahead == 'o') ADVANCE(40);
       END_STATE();
     case 34:
-      if (lookahead == 't') ADVANCE(41);
-      END_STATE();
-    case 35:
-      if (lookahead == 'r') ADVANCE(42);
-      END_STATE();
-    case 36:
-      if (lookahead == 'o') ADVANCE(43);
-      END_STATE();
-    case 37:
       ACCEPT_TOKEN(anon_sym_spmd);
       END_STATE();
+    case 35:
+      if (lookahead == 'c') ADVANCE(41);
+      END_STATE();
+    case 36:
+      if (lookahead == 'e') ADVANCE(42);
+      END_STATE();
+    case 37:
+      if (lookahead == 'd') ADVANCE(43);
+      END_STATE();
     case 38:
-      if (lookahead == 'c') ADVANCE(44);
+      if (lookahead == 'i') ADVANCE(44);
       END_STATE();
     case 39:
-      if (lookahead == 'e') ADVANCE(45);
+      if (lookahead == 't') ADVANCE(45);
       END_STATE();
     case 40:
-      if (lookahead == 'd') ADVANCE(46);
+      if (lookahead == 'r') ADVANCE(46);
       END_STATE();
     case 41:
-      if (lookahead == 'i') ADVANCE(47);
+      if (lookahead == 'h') ADVANCE(47);
       END_STATE();
     case 42:
-      if (lookahead == 't') ADVANCE(48);
-      END_STATE();
-    case 43:
-      if (lookahead == 'r') ADVANCE(49);
-      END_STATE();
-    case 44:
-      if (lookahead == 'h') ADVANCE(50);
-      END_STATE();
-    case 45:
       ACCEPT_TOKEN(anon_sym_while);
       END_STATE();
-    case 46:
-      if (lookahead == 'e') ADVANCE(51);
+    case 43:
+      if (lookahead == 'e') ADVANCE(48);
       END_STATE();
-    case 47:
-      if (lookahead == 'o') ADVANCE(52);
+    case 44:
+      if (lookahead == 'o') ADVANCE(49);
       END_STATE();
-    case 48:
+    case 45:
       ACCEPT_TOKEN(anon_sym_import);
       END_STATE();
-    case 49:
+    case 46:
       ACCEPT_TOKEN(anon_sym_parfor);
       END_STATE();
-    case 50:
+    case 47:
       ACCEPT_TOKEN(anon_sym_switch);
       END_STATE();
-    case 51:
-      if (lookahead == 'f') ADVANCE(53);
+    case 48:
+      if (lookahead == 'f') ADVANCE(50);
       END_STATE();
-    case 52:
-      if (lookahead == 'n') ADVANCE(54);
+    case 49:
+      if (lookahead == 'n') ADVANCE(51);
       END_STATE();
-    case 53:
+    case 50:
       ACCEPT_TOKEN(anon_sym_classdef);
       END_STATE();
-    case 54:
+    case 51:
       ACCEPT_TOKEN(anon_sym_function);
       END_STATE();
     default:
@@ -1606,131 +1612,131 @@ static bool ts_lex_keywords(TSLexer *lexer, TSStateId state) {
 
 static const TSLexMode ts_lex_modes[STATE_COUNT] = {
   [0] = {.lex_state = 0},
-  [1] = {.lex_state = 43},
-  [2] = {.lex_state = 43},
-  [3] = {.lex_state = 43},
-  [4] = {.lex_state = 43},
-  [5] = {.lex_state = 43},
-  [6] = {.lex_state = 43},
-  [7] = {.lex_state = 43},
-  [8] = {.lex_state = 43},
-  [9] = {.lex_state = 43},
-  [10] = {.lex_state = 43},
-  [11] = {.lex_state = 43},
-  [12] = {.lex_state = 43},
-  [13] = {.lex_state = 43},
-  [14] = {.lex_state = 43},
-  [15] = {.lex_state = 44},
-  [16] = {.lex_state = 44},
-  [17] = {.lex_state = 44},
-  [18] = {.lex_state = 44},
-  [19] = {.lex_state = 44},
-  [20] = {.lex_state = 43},
-  [21] = {.lex_state = 43},
-  [22] = {.lex_state = 43},
-  [23] = {.lex_state = 44},
-  [24] = {.lex_state = 43},
-  [25] = {.lex_state = 43},
-  [26] = {.lex_state = 43},
-  [27] = {.lex_state = 43},
-  [28] = {.lex_state = 43},
-  [29] = {.lex_state = 43},
-  [30] = {.lex_state = 43},
-  [31] = {.lex_state = 43},
-  [32] = {.lex_state = 43},
-  [33] = {.lex_state = 43},
-  [34] = {.lex_state = 43},
-  [35] = {.lex_state = 43},
-  [36] = {.lex_state = 43},
-  [37] = {.lex_state = 43},
-  [38] = {.lex_state = 43},
-  [39] = {.lex_state = 43},
-  [40] = {.lex_state = 2},
-  [41] = {.lex_state = 43},
-  [42] = {.lex_state = 43},
-  [43] = {.lex_state = 43},
-  [44] = {.lex_state = 43},
-  [45] = {.lex_state = 43},
-  [46] = {.lex_state = 43},
-  [47] = {.lex_state = 43},
-  [48] = {.lex_state = 43},
-  [49] = {.lex_state = 43},
-  [50] = {.lex_state = 43},
-  [51] = {.lex_state = 43},
-  [52] = {.lex_state = 2},
-  [53] = {.lex_state = 2},
-  [54] = {.lex_state = 2},
-  [55] = {.lex_state = 2},
-  [56] = {.lex_state = 2},
-  [57] = {.lex_state = 2},
-  [58] = {.lex_state = 2},
-  [59] = {.lex_state = 2},
-  [60] = {.lex_state = 2},
-  [61] = {.lex_state = 2},
-  [62] = {.lex_state = 2},
-  [63] = {.lex_state = 2},
-  [64] = {.lex_state = 2},
-  [65] = {.lex_state = 2},
-  [66] = {.lex_state = 2},
-  [67] = {.lex_state = 2},
-  [68] = {.lex_state = 2},
-  [69] = {.lex_state = 2},
-  [70] = {.lex_state = 3},
-  [71] = {.lex_state = 3},
-  [72] = {.lex_state = 2},
-  [73] = {.lex_state = 2},
-  [74] = {.lex_state = 2},
-  [75] = {.lex_state = 2},
-  [76] = {.lex_state = 2},
-  [77] = {.lex_state = 46},
-  [78] = {.lex_state = 46},
-  [79] = {.lex_state = 46},
-  [80] = {.lex_state = 46},
-  [81] = {.lex_state = 46},
-  [82] = {.lex_state = 46},
-  [83] = {.lex_state = 46},
-  [84] = {.lex_state = 46},
-  [85] = {.lex_state = 46},
-  [86] = {.lex_state = 46},
-  [87] = {.lex_state = 46},
-  [88] = {.lex_state = 46},
-  [89] = {.lex_state = 46},
-  [90] = {.lex_state = 46},
-  [91] = {.lex_state = 46},
-  [92] = {.lex_state = 46},
-  [93] = {.lex_state = 46},
-  [94] = {.lex_state = 46},
-  [95] = {.lex_state = 46},
-  [96] = {.lex_state = 4},
-  [97] = {.lex_state = 46},
-  [98] = {.lex_state = 46},
-  [99] = {.lex_state = 46},
-  [100] = {.lex_state = 46},
-  [101] = {.lex_state = 46},
-  [102] = {.lex_state = 46},
-  [103] = {.lex_state = 46},
-  [104] = {.lex_state = 4},
-  [105] = {.lex_state = 4},
-  [106] = {.lex_state = 0},
-  [107] = {.lex_state = 46},
-  [108] = {.lex_state = 0},
-  [109] = {.lex_state = 46},
-  [110] = {.lex_state = 0},
-  [111] = {.lex_state = 46},
-  [112] = {.lex_state = 4},
-  [113] = {.lex_state = 0},
-  [114] = {.lex_state = 0},
-  [115] = {.lex_state = 0},
+  [1] = {.lex_state = 34},
+  [2] = {.lex_state = 34},
+  [3] = {.lex_state = 34},
+  [4] = {.lex_state = 34},
+  [5] = {.lex_state = 34},
+  [6] = {.lex_state = 34},
+  [7] = {.lex_state = 34},
+  [8] = {.lex_state = 34},
+  [9] = {.lex_state = 34},
+  [10] = {.lex_state = 34},
+  [11] = {.lex_state = 34},
+  [12] = {.lex_state = 34},
+  [13] = {.lex_state = 34},
+  [14] = {.lex_state = 34},
+  [15] = {.lex_state = 32},
+  [16] = {.lex_state = 32},
+  [17] = {.lex_state = 32},
+  [18] = {.lex_state = 32},
+  [19] = {.lex_state = 32},
+  [20] = {.lex_state = 34},
+  [21] = {.lex_state = 34},
+  [22] = {.lex_state = 34},
+  [23] = {.lex_state = 32},
+  [24] = {.lex_state = 34},
+  [25] = {.lex_state = 34},
+  [26] = {.lex_state = 34},
+  [27] = {.lex_state = 34},
+  [28] = {.lex_state = 34},
+  [29] = {.lex_state = 34},
+  [30] = {.lex_state = 34},
+  [31] = {.lex_state = 34},
+  [32] = {.lex_state = 34},
+  [33] = {.lex_state = 34},
+  [34] = {.lex_state = 34},
+  [35] = {.lex_state = 34},
+  [36] = {.lex_state = 34},
+  [37] = {.lex_state = 34},
+  [38] = {.lex_state = 34},
+  [39] = {.lex_state = 34},
+  [40] = {.lex_state = 3},
+  [41] = {.lex_state = 34},
+  [42] = {.lex_state = 34},
+  [43] = {.lex_state = 34},
+  [44] = {.lex_state = 34},
+  [45] = {.lex_state = 34},
+  [46] = {.lex_state = 34},
+  [47] = {.lex_state = 34},
+  [48] = {.lex_state = 34},
+  [49] = {.lex_state = 34},
+  [50] = {.lex_state = 34},
+  [51] = {.lex_state = 34},
+  [52] = {.lex_state = 3},
+  [53] = {.lex_state = 3},
+  [54] = {.lex_state = 3},
+  [55] = {.lex_state = 3},
+  [56] = {.lex_state = 3},
+  [57] = {.lex_state = 3},
+  [58] = {.lex_state = 3},
+  [59] = {.lex_state = 3},
+  [60] = {.lex_state = 3},
+  [61] = {.lex_state = 3},
+  [62] = {.lex_state = 3},
+  [63] = {.lex_state = 3},
+  [64] = {.lex_state = 3},
+  [65] = {.lex_state = 3},
+  [66] = {.lex_state = 3},
+  [67] = {.lex_state = 3},
+  [68] = {.lex_state = 3},
+  [69] = {.lex_state = 3},
+  [70] = {.lex_state = 1},
+  [71] = {.lex_state = 1},
+  [72] = {.lex_state = 3},
+  [73] = {.lex_state = 3},
+  [74] = {.lex_state = 3},
+  [75] = {.lex_state = 3},
+  [76] = {.lex_state = 3},
+  [77] = {.lex_state = 35},
+  [78] = {.lex_state = 35},
+  [79] = {.lex_state = 35},
+  [80] = {.lex_state = 35},
+  [81] = {.lex_state = 35},
+  [82] = {.lex_state = 35},
+  [83] = {.lex_state = 35},
+  [84] = {.lex_state = 35},
+  [85] = {.lex_state = 35},
+  [86] = {.lex_state = 35},
+  [87] = {.lex_state = 35},
+  [88] = {.lex_state = 35},
+  [89] = {.lex_state = 35},
+  [90] = {.lex_state = 35},
+  [91] = {.lex_state = 35},
+  [92] = {.lex_state = 35},
+  [93] = {.lex_state = 35},
+  [94] = {.lex_state = 35},
+  [95] = {.lex_state = 35},
+  [96] = {.lex_state = 35},
+  [97] = {.lex_state = 35},
+  [98] = {.lex_state = 35},
+  [99] = {.lex_state = 35},
+  [100] = {.lex_state = 35},
+  [101] = {.lex_state = 35},
+  [102] = {.lex_state = 35},
+  [103] = {.lex_state = 35},
+  [104] = {.lex_state = 35},
+  [105] = {.lex_state = 35},
+  [106] = {.lex_state = 35},
+  [107] = {.lex_state = 35},
+  [108] = {.lex_state = 35},
+  [109] = {.lex_state = 35},
+  [110] = {.lex_state = 35},
+  [111] = {.lex_state = 35},
+  [112] = {.lex_state = 35},
+  [113] = {.lex_state = 35},
+  [114] = {.lex_state = 35},
+  [115] = {.lex_state = 35},
   [116] = {.lex_state = 0},
-  [117] = {.lex_state = 0},
-  [118] = {.lex_state = 0},
-  [119] = {.lex_state = 13},
-  [120] = {.lex_state = 46},
-  [121] = {.lex_state = 46},
-  [122] = {.lex_state = 46},
-  [123] = {.lex_state = 46},
-  [124] = {.lex_state = 46},
-  [125] = {.lex_state = 46},
+  [117] = {.lex_state = 35},
+  [118] = {.lex_state = 35},
+  [119] = {.lex_state = 8},
+  [120] = {.lex_state = 35},
+  [121] = {.lex_state = 35},
+  [122] = {.lex_state = 35},
+  [123] = {.lex_state = 35},
+  [124] = {.lex_state = 35},
+  [125] = {.lex_state = 35},
 };
 
 static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
@@ -1758,13 +1764,16 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [anon_sym_LT] = ACTIONS(1),
     [anon_sym_AMP] = ACTIONS(1),
     [anon_sym_import] = ACTIONS(1),
+    [anon_sym_DOT] = ACTIONS(1),
     [anon_sym_DOT_LPAREN] = ACTIONS(1),
     [anon_sym_LBRACK] = ACTIONS(1),
     [aux_sym_matrix_token1] = ACTIONS(1),
     [anon_sym_LBRACE] = ACTIONS(1),
     [aux_sym_matrix_token2] = ACTIONS(1),
+    [aux_sym__operator_token1] = ACTIONS(1),
     [sym__transposed] = ACTIONS(1),
     [sym_string] = ACTIONS(1),
+    [sym__continuation] = ACTIONS(3),
     [sym_comment] = ACTIONS(3),
   },
   [STATE(1)] = {
@@ -1797,19 +1806,20 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [anon_sym_switch] = ACTIONS(11),
     [anon_sym_try] = ACTIONS(11),
     [anon_sym_spmd] = ACTIONS(11),
-    [sym__arguments] = ACTIONS(11),
-    [anon_sym_function] = ACTIONS(13),
-    [anon_sym_EQ] = ACTIONS(9),
-    [anon_sym_LPAREN] = ACTIONS(15),
-    [anon_sym_classdef] = ACTIONS(17),
-    [anon_sym_import] = ACTIONS(19),
-    [anon_sym_DOT_LPAREN] = ACTIONS(15),
-    [anon_sym_LBRACK] = ACTIONS(21),
-    [anon_sym_LBRACE] = ACTIONS(23),
-    [aux_sym__operator_token1] = ACTIONS(9),
+    [sym__arguments] = ACTIONS(13),
+    [anon_sym_function] = ACTIONS(15),
+    [anon_sym_EQ] = ACTIONS(17),
+    [anon_sym_LPAREN] = ACTIONS(19),
+    [anon_sym_classdef] = ACTIONS(21),
+    [anon_sym_import] = ACTIONS(23),
+    [anon_sym_DOT_LPAREN] = ACTIONS(19),
+    [anon_sym_LBRACK] = ACTIONS(25),
+    [anon_sym_LBRACE] = ACTIONS(27),
+    [aux_sym__operator_token1] = ACTIONS(17),
     [sym__transposed] = ACTIONS(9),
     [sym_string] = ACTIONS(9),
-    [sym_comment] = ACTIONS(25),
+    [sym__continuation] = ACTIONS(3),
+    [sym_comment] = ACTIONS(3),
   },
   [STATE(2)] = {
     [sym__statement] = STATE(4),
@@ -1828,11 +1838,11 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [sym__operator] = STATE(4),
     [aux_sym_file_repeat1] = STATE(4),
     [aux_sym_file_repeat2] = STATE(103),
-    [ts_builtin_sym_end] = ACTIONS(27),
+    [ts_builtin_sym_end] = ACTIONS(29),
     [sym_identifier] = ACTIONS(7),
-    [anon_sym_LF] = ACTIONS(29),
-    [anon_sym_SEMI] = ACTIONS(29),
-    [anon_sym_COMMA] = ACTIONS(29),
+    [anon_sym_LF] = ACTIONS(31),
+    [anon_sym_SEMI] = ACTIONS(31),
+    [anon_sym_COMMA] = ACTIONS(31),
     [anon_sym_if] = ACTIONS(11),
     [anon_sym_for] = ACTIONS(11),
     [anon_sym_parfor] = ACTIONS(11),
@@ -1840,19 +1850,20 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [anon_sym_switch] = ACTIONS(11),
     [anon_sym_try] = ACTIONS(11),
     [anon_sym_spmd] = ACTIONS(11),
-    [sym__arguments] = ACTIONS(11),
-    [anon_sym_function] = ACTIONS(13),
-    [anon_sym_EQ] = ACTIONS(29),
-    [anon_sym_LPAREN] = ACTIONS(15),
-    [anon_sym_classdef] = ACTIONS(17),
-    [anon_sym_import] = ACTIONS(19),
-    [anon_sym_DOT_LPAREN] = ACTIONS(15),
-    [anon_sym_LBRACK] = ACTIONS(21),
-    [anon_sym_LBRACE] = ACTIONS(23),
-    [aux_sym__operator_token1] = ACTIONS(29),
-    [sym__transposed] = ACTIONS(29),
-    [sym_string] = ACTIONS(29),
-    [sym_comment] = ACTIONS(25),
+    [sym__arguments] = ACTIONS(13),
+    [anon_sym_function] = ACTIONS(15),
+    [anon_sym_EQ] = ACTIONS(33),
+    [anon_sym_LPAREN] = ACTIONS(19),
+    [anon_sym_classdef] = ACTIONS(21),
+    [anon_sym_import] = ACTIONS(23),
+    [anon_sym_DOT_LPAREN] = ACTIONS(19),
+    [anon_sym_LBRACK] = ACTIONS(25),
+    [anon_sym_LBRACE] = ACTIONS(27),
+    [aux_sym__operator_token1] = ACTIONS(33),
+    [sym__transposed] = ACTIONS(31),
+    [sym_string] = ACTIONS(31),
+    [sym__continuation] = ACTIONS(3),
+    [sym_comment] = ACTIONS(3),
   },
   [STATE(3)] = {
     [sym__statement] = STATE(35),
@@ -1869,11 +1880,11 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [sym__operator] = STATE(35),
     [aux_sym_block_repeat1] = STATE(12),
     [aux_sym_function_repeat1] = STATE(5),
-    [ts_builtin_sym_end] = ACTIONS(31),
+    [ts_builtin_sym_end] = ACTIONS(35),
     [sym_identifier] = ACTIONS(7),
-    [anon_sym_LF] = ACTIONS(33),
-    [anon_sym_SEMI] = ACTIONS(33),
-    [anon_sym_COMMA] = ACTIONS(33),
+    [anon_sym_LF] = ACTIONS(37),
+    [anon_sym_SEMI] = ACTIONS(37),
+    [anon_sym_COMMA] = ACTIONS(37),
     [anon_sym_if] = ACTIONS(11),
     [anon_sym_for] = ACTIONS(11),
     [anon_sym_parfor] = ACTIONS(11),
@@ -1881,19 +1892,20 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [anon_sym_switch] = ACTIONS(11),
     [anon_sym_try] = ACTIONS(11),
     [anon_sym_spmd] = ACTIONS(11),
-    [anon_sym_end] = ACTIONS(35),
-    [sym__arguments] = ACTIONS(11),
-    [anon_sym_function] = ACTIONS(37),
-    [anon_sym_EQ] = ACTIONS(33),
-    [anon_sym_LPAREN] = ACTIONS(15),
-    [anon_sym_import] = ACTIONS(19),
-    [anon_sym_DOT_LPAREN] = ACTIONS(15),
-    [anon_sym_LBRACK] = ACTIONS(21),
-    [anon_sym_LBRACE] = ACTIONS(23),
-    [aux_sym__operator_token1] = ACTIONS(33),
-    [sym__transposed] = ACTIONS(33),
-    [sym_string] = ACTIONS(33),
-    [sym_comment] = ACTIONS(25),
+    [anon_sym_end] = ACTIONS(39),
+    [sym__arguments] = ACTIONS(13),
+    [anon_sym_function] = ACTIONS(41),
+    [anon_sym_EQ] = ACTIONS(44),
+    [anon_sym_LPAREN] = ACTIONS(19),
+    [anon_sym_import] = ACTIONS(23),
+    [anon_sym_DOT_LPAREN] = ACTIONS(19),
+    [anon_sym_LBRACK] = ACTIONS(25),
+    [anon_sym_LBRACE] = ACTIONS(27),
+    [aux_sym__operator_token1] = ACTIONS(44),
+    [sym__transposed] = ACTIONS(37),
+    [sym_string] = ACTIONS(37),
+    [sym__continuation] = ACTIONS(3),
+    [sym_comment] = ACTIONS(3),
   },
   [STATE(4)] = {
     [sym__statement] = STATE(4),
@@ -1910,31 +1922,32 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [sym_matrix] = STATE(4),
     [sym__operator] = STATE(4),
     [aux_sym_file_repeat1] = STATE(4),
-    [ts_builtin_sym_end] = ACTIONS(40),
-    [sym_identifier] = ACTIONS(42),
-    [anon_sym_LF] = ACTIONS(45),
-    [anon_sym_SEMI] = ACTIONS(45),
-    [anon_sym_COMMA] = ACTIONS(45),
-    [anon_sym_if] = ACTIONS(48),
-    [anon_sym_for] = ACTIONS(48),
-    [anon_sym_parfor] = ACTIONS(48),
-    [anon_sym_while] = ACTIONS(48),
-    [anon_sym_switch] = ACTIONS(48),
-    [anon_sym_try] = ACTIONS(48),
-    [anon_sym_spmd] = ACTIONS(48),
-    [sym__arguments] = ACTIONS(48),
-    [anon_sym_function] = ACTIONS(51),
-    [anon_sym_EQ] = ACTIONS(45),
-    [anon_sym_LPAREN] = ACTIONS(54),
-    [anon_sym_classdef] = ACTIONS(57),
-    [anon_sym_import] = ACTIONS(60),
-    [anon_sym_DOT_LPAREN] = ACTIONS(54),
-    [anon_sym_LBRACK] = ACTIONS(63),
-    [anon_sym_LBRACE] = ACTIONS(66),
-    [aux_sym__operator_token1] = ACTIONS(45),
-    [sym__transposed] = ACTIONS(45),
-    [sym_string] = ACTIONS(45),
-    [sym_comment] = ACTIONS(25),
+    [ts_builtin_sym_end] = ACTIONS(46),
+    [sym_identifier] = ACTIONS(48),
+    [anon_sym_LF] = ACTIONS(51),
+    [anon_sym_SEMI] = ACTIONS(51),
+    [anon_sym_COMMA] = ACTIONS(51),
+    [anon_sym_if] = ACTIONS(54),
+    [anon_sym_for] = ACTIONS(54),
+    [anon_sym_parfor] = ACTIONS(54),
+    [anon_sym_while] = ACTIONS(54),
+    [anon_sym_switch] = ACTIONS(54),
+    [anon_sym_try] = ACTIONS(54),
+    [anon_sym_spmd] = ACTIONS(54),
+    [sym__arguments] = ACTIONS(57),
+    [anon_sym_function] = ACTIONS(60),
+    [anon_sym_EQ] = ACTIONS(63),
+    [anon_sym_LPAREN] = ACTIONS(66),
+    [anon_sym_classdef] = ACTIONS(69),
+    [anon_sym_import] = ACTIONS(72),
+    [anon_sym_DOT_LPAREN] = ACTIONS(66),
+    [anon_sym_LBRACK] = ACTIONS(75),
+    [anon_sym_LBRACE] = ACTIONS(78),
+    [aux_sym__operator_token1] = ACTIONS(63),
+    [sym__transposed] = ACTIONS(51),
+    [sym_string] = ACTIONS(51),
+    [sym__continuation] = ACTIONS(3),
+    [sym_comment] = ACTIONS(3),
   },
   [STATE(5)] = {
     [sym__statement] = STATE(8),
@@ -1951,9 +1964,9 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [sym__operator] = STATE(8),
     [aux_sym_function_repeat1] = STATE(8),
     [sym_identifier] = ACTIONS(7),
-    [anon_sym_LF] = ACTIONS(69),
-    [anon_sym_SEMI] = ACTIONS(69),
-    [anon_sym_COMMA] = ACTIONS(69),
+    [anon_sym_LF] = ACTIONS(81),
+    [anon_sym_SEMI] = ACTIONS(81),
+    [anon_sym_COMMA] = ACTIONS(81),
     [anon_sym_if] = ACTIONS(11),
     [anon_sym_for] = ACTIONS(11),
     [anon_sym_parfor] = ACTIONS(11),
@@ -1961,19 +1974,20 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [anon_sym_switch] = ACTIONS(11),
     [anon_sym_try] = ACTIONS(11),
     [anon_sym_spmd] = ACTIONS(11),
-    [anon_sym_end] = ACTIONS(71),
-    [sym__arguments] = ACTIONS(11),
-    [anon_sym_function] = ACTIONS(73),
-    [anon_sym_EQ] = ACTIONS(69),
-    [anon_sym_LPAREN] = ACTIONS(15),
-    [anon_sym_import] = ACTIONS(19),
-    [anon_sym_DOT_LPAREN] = ACTIONS(15),
-    [anon_sym_LBRACK] = ACTIONS(21),
-    [anon_sym_LBRACE] = ACTIONS(23),
-    [aux_sym__operator_token1] = ACTIONS(69),
-    [sym__transposed] = ACTIONS(69),
-    [sym_string] = ACTIONS(69),
-    [sym_comment] = ACTIONS(25),
+    [anon_sym_end] = ACTIONS(83),
+    [sym__arguments] = ACTIONS(13),
+    [anon_sym_function] = ACTIONS(85),
+    [anon_sym_EQ] = ACTIONS(87),
+    [anon_sym_LPAREN] = ACTIONS(19),
+    [anon_sym_import] = ACTIONS(23),
+    [anon_sym_DOT_LPAREN] = ACTIONS(19),
+    [anon_sym_LBRACK] = ACTIONS(25),
+    [anon_sym_LBRACE] = ACTIONS(27),
+    [aux_sym__operator_token1] = ACTIONS(87),
+    [sym__transposed] = ACTIONS(81),
+    [sym_string] = ACTIONS(81),
+    [sym__continuation] = ACTIONS(3),
+    [sym_comment] = ACTIONS(3),
   },
   [STATE(6)] = {
     [sym__statement] = STATE(6),
@@ -1988,31 +2002,32 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [sym_matrix] = STATE(6),
     [sym__operator] = STATE(6),
     [aux_sym_block_repeat1] = STATE(6),
-    [ts_builtin_sym_end] = ACTIONS(75),
-    [sym_identifier] = ACTIONS(77),
-    [anon_sym_LF] = ACTIONS(80),
-    [anon_sym_SEMI] = ACTIONS(80),
-    [anon_sym_COMMA] = ACTIONS(80),
-    [anon_sym_if] = ACTIONS(83),
-    [anon_sym_for] = ACTIONS(83),
-    [anon_sym_parfor] = ACTIONS(83),
-    [anon_sym_while] = ACTIONS(83),
-    [anon_sym_switch] = ACTIONS(83),
-    [anon_sym_try] = ACTIONS(83),
-    [anon_sym_spmd] = ACTIONS(83),
-    [anon_sym_end] = ACTIONS(86),
-    [sym__arguments] = ACTIONS(83),
-    [anon_sym_function] = ACTIONS(86),
-    [anon_sym_EQ] = ACTIONS(80),
-    [anon_sym_LPAREN] = ACTIONS(88),
-    [anon_sym_import] = ACTIONS(91),
-    [anon_sym_DOT_LPAREN] = ACTIONS(88),
-    [anon_sym_LBRACK] = ACTIONS(94),
-    [anon_sym_LBRACE] = ACTIONS(97),
-    [aux_sym__operator_token1] = ACTIONS(80),
-    [sym__transposed] = ACTIONS(80),
-    [sym_string] = ACTIONS(80),
-    [sym_comment] = ACTIONS(25),
+    [ts_builtin_sym_end] = ACTIONS(89),
+    [sym_identifier] = ACTIONS(91),
+    [anon_sym_LF] = ACTIONS(94),
+    [anon_sym_SEMI] = ACTIONS(94),
+    [anon_sym_COMMA] = ACTIONS(94),
+    [anon_sym_if] = ACTIONS(97),
+    [anon_sym_for] = ACTIONS(97),
+    [anon_sym_parfor] = ACTIONS(97),
+    [anon_sym_while] = ACTIONS(97),
+    [anon_sym_switch] = ACTIONS(97),
+    [anon_sym_try] = ACTIONS(97),
+    [anon_sym_spmd] = ACTIONS(97),
+    [anon_sym_end] = ACTIONS(100),
+    [sym__arguments] = ACTIONS(102),
+    [anon_sym_function] = ACTIONS(100),
+    [anon_sym_EQ] = ACTIONS(105),
+    [anon_sym_LPAREN] = ACTIONS(108),
+    [anon_sym_import] = ACTIONS(111),
+    [anon_sym_DOT_LPAREN] = ACTIONS(108),
+    [anon_sym_LBRACK] = ACTIONS(114),
+    [anon_sym_LBRACE] = ACTIONS(117),
+    [aux_sym__operator_token1] = ACTIONS(105),
+    [sym__transposed] = ACTIONS(94),
+    [sym_string] = ACTIONS(94),
+    [sym__continuation] = ACTIONS(3),
+    [sym_comment] = ACTIONS(3),
   },
   [STATE(7)] = {
     [sym__statement] = STATE(8),
@@ -2029,9 +2044,9 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [sym__operator] = STATE(8),
     [aux_sym_function_repeat1] = STATE(8),
     [sym_identifier] = ACTIONS(7),
-    [anon_sym_LF] = ACTIONS(69),
-    [anon_sym_SEMI] = ACTIONS(69),
-    [anon_sym_COMMA] = ACTIONS(69),
+    [anon_sym_LF] = ACTIONS(81),
+    [anon_sym_SEMI] = ACTIONS(81),
+    [anon_sym_COMMA] = ACTIONS(81),
     [anon_sym_if] = ACTIONS(11),
     [anon_sym_for] = ACTIONS(11),
     [anon_sym_parfor] = ACTIONS(11),
@@ -2039,19 +2054,20 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [anon_sym_switch] = ACTIONS(11),
     [anon_sym_try] = ACTIONS(11),
     [anon_sym_spmd] = ACTIONS(11),
-    [anon_sym_end] = ACTIONS(100),
-    [sym__arguments] = ACTIONS(11),
-    [anon_sym_function] = ACTIONS(73),
-    [anon_sym_EQ] = ACTIONS(69),
-    [anon_sym_LPAREN] = ACTIONS(15),
-    [anon_sym_import] = ACTIONS(19),
-    [anon_sym_DOT_LPAREN] = ACTIONS(15),
-    [anon_sym_LBRACK] = ACTIONS(21),
-    [anon_sym_LBRACE] = ACTIONS(23),
-    [aux_sym__operator_token1] = ACTIONS(69),
-    [sym__transposed] = ACTIONS(69),
-    [sym_string] = ACTIONS(69),
-    [sym_comment] = ACTIONS(25),
+    [anon_sym_end] = ACTIONS(120),
+    [sym__arguments] = ACTIONS(13),
+    [anon_sym_function] = ACTIONS(85),
+    [anon_sym_EQ] = ACTIONS(87),
+    [anon_sym_LPAREN] = ACTIONS(19),
+    [anon_sym_import] = ACTIONS(23),
+    [anon_sym_DOT_LPAREN] = ACTIONS(19),
+    [anon_sym_LBRACK] = ACTIONS(25),
+    [anon_sym_LBRACE] = ACTIONS(27),
+    [aux_sym__operator_token1] = ACTIONS(87),
+    [sym__transposed] = ACTIONS(81),
+    [sym_string] = ACTIONS(81),
+    [sym__continuation] = ACTIONS(3),
+    [sym_comment] = ACTIONS(3),
   },
   [STATE(8)] = {
     [sym__statement] = STATE(8),
@@ -2067,30 +2083,31 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [sym_matrix] = STATE(8),
     [sym__operator] = STATE(8),
     [aux_sym_function_repeat1] = STATE(8),
-    [sym_identifier] = ACTIONS(102),
-    [anon_sym_LF] = ACTIONS(105),
-    [anon_sym_SEMI] = ACTIONS(105),
-    [anon_sym_COMMA] = ACTIONS(105),
-    [anon_sym_if] = ACTIONS(108),
-    [anon_sym_for] = ACTIONS(108),
-    [anon_sym_parfor] = ACTIONS(108),
-    [anon_sym_while] = ACTIONS(108),
-    [anon_sym_switch] = ACTIONS(108),
-    [anon_sym_try] = ACTIONS(108),
-    [anon_sym_spmd] = ACTIONS(108),
-    [anon_sym_end] = ACTIONS(111),
-    [sym__arguments] = ACTIONS(108),
-    [anon_sym_function] = ACTIONS(113),
-    [anon_sym_EQ] = ACTIONS(105),
-    [anon_sym_LPAREN] = ACTIONS(116),
-    [anon_sym_import] = ACTIONS(119),
-    [anon_sym_DOT_LPAREN] = ACTIONS(116),
-    [anon_sym_LBRACK] = ACTIONS(122),
-    [anon_sym_LBRACE] = ACTIONS(125),
-    [aux_sym__operator_token1] = ACTIONS(105),
-    [sym__transposed] = ACTIONS(105),
-    [sym_string] = ACTIONS(105),
-    [sym_comment] = ACTIONS(25),
+    [sym_identifier] = ACTIONS(122),
+    [anon_sym_LF] = ACTIONS(125),
+    [anon_sym_SEMI] = ACTIONS(125),
+    [anon_sym_COMMA] = ACTIONS(125),
+    [anon_sym_if] = ACTIONS(128),
+    [anon_sym_for] = ACTIONS(128),
+    [anon_sym_parfor] = ACTIONS(128),
+    [anon_sym_while] = ACTIONS(128),
+    [anon_sym_switch] = ACTIONS(128),
+    [anon_sym_try] = ACTIONS(128),
+    [anon_sym_spmd] = ACTIONS(128),
+    [anon_sym_end] = ACTIONS(131),
+    [sym__arguments] = ACTIONS(133),
+    [anon_sym_function] = ACTIONS(136),
+    [anon_sym_EQ] = ACTIONS(139),
+    [anon_sym_LPAREN] = ACTIONS(142),
+    [anon_sym_import] = ACTIONS(145),
+    [anon_sym_DOT_LPAREN] = ACTIONS(142),
+    [anon_sym_LBRACK] = ACTIONS(148),
+    [anon_sym_LBRACE] = ACTIONS(151),
+    [aux_sym__operator_token1] = ACTIONS(139),
+    [sym__transposed] = ACTIONS(125),
+    [sym_string] = ACTIONS(125),
+    [sym__continuation] = ACTIONS(3),
+    [sym_comment] = ACTIONS(3),
   },
   [STATE(9)] = {
     [sym__statement] = STATE(7),
@@ -2107,9 +2124,9 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [sym__operator] = STATE(7),
     [aux_sym_function_repeat1] = STATE(7),
     [sym_identifier] = ACTIONS(7),
-    [anon_sym_LF] = ACTIONS(128),
-    [anon_sym_SEMI] = ACTIONS(128),
-    [anon_sym_COMMA] = ACTIONS(128),
+    [anon_sym_LF] = ACTIONS(154),
+    [anon_sym_SEMI] = ACTIONS(154),
+    [anon_sym_COMMA] = ACTIONS(154),
     [anon_sym_if] = ACTIONS(11),
     [anon_sym_for] = ACTIONS(11),
     [anon_sym_parfor] = ACTIONS(11),
@@ -2117,19 +2134,20 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [anon_sym_switch] = ACTIONS(11),
     [anon_sym_try] = ACTIONS(11),
     [anon_sym_spmd] = ACTIONS(11),
-    [anon_sym_end] = ACTIONS(130),
-    [sym__arguments] = ACTIONS(11),
-    [anon_sym_function] = ACTIONS(73),
-    [anon_sym_EQ] = ACTIONS(128),
-    [anon_sym_LPAREN] = ACTIONS(15),
-    [anon_sym_import] = ACTIONS(19),
-    [anon_sym_DOT_LPAREN] = ACTIONS(15),
-    [anon_sym_LBRACK] = ACTIONS(21),
-    [anon_sym_LBRACE] = ACTIONS(23),
-    [aux_sym__operator_token1] = ACTIONS(128),
-    [sym__transposed] = ACTIONS(128),
-    [sym_string] = ACTIONS(128),
-    [sym_comment] = ACTIONS(25),
+    [anon_sym_end] = ACTIONS(156),
+    [sym__arguments] = ACTIONS(13),
+    [anon_sym_function] = ACTIONS(85),
+    [anon_sym_EQ] = ACTIONS(158),
+    [anon_sym_LPAREN] = ACTIONS(19),
+    [anon_sym_import] = ACTIONS(23),
+    [anon_sym_DOT_LPAREN] = ACTIONS(19),
+    [anon_sym_LBRACK] = ACTIONS(25),
+    [anon_sym_LBRACE] = ACTIONS(27),
+    [aux_sym__operator_token1] = ACTIONS(158),
+    [sym__transposed] = ACTIONS(154),
+    [sym_string] = ACTIONS(154),
+    [sym__continuation] = ACTIONS(3),
+    [sym_comment] = ACTIONS(3),
   },
   [STATE(10)] = {
     [sym__statement] = STATE(5),
@@ -2146,9 +2164,9 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [sym__operator] = STATE(5),
     [aux_sym_function_repeat1] = STATE(5),
     [sym_identifier] = ACTIONS(7),
-    [anon_sym_LF] = ACTIONS(132),
-    [anon_sym_SEMI] = ACTIONS(132),
-    [anon_sym_COMMA] = ACTIONS(132),
+    [anon_sym_LF] = ACTIONS(160),
+    [anon_sym_SEMI] = ACTIONS(160),
+    [anon_sym_COMMA] = ACTIONS(160),
     [anon_sym_if] = ACTIONS(11),
     [anon_sym_for] = ACTIONS(11),
     [anon_sym_parfor] = ACTIONS(11),
@@ -2156,19 +2174,20 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [anon_sym_switch] = ACTIONS(11),
     [anon_sym_try] = ACTIONS(11),
     [anon_sym_spmd] = ACTIONS(11),
-    [anon_sym_end] = ACTIONS(35),
-    [sym__arguments] = ACTIONS(11),
-    [anon_sym_function] = ACTIONS(73),
-    [anon_sym_EQ] = ACTIONS(132),
-    [anon_sym_LPAREN] = ACTIONS(15),
-    [anon_sym_import] = ACTIONS(19),
-    [anon_sym_DOT_LPAREN] = ACTIONS(15),
-    [anon_sym_LBRACK] = ACTIONS(21),
-    [anon_sym_LBRACE] = ACTIONS(23),
-    [aux_sym__operator_token1] = ACTIONS(132),
-    [sym__transposed] = ACTIONS(132),
-    [sym_string] = ACTIONS(132),
-    [sym_comment] = ACTIONS(25),
+    [anon_sym_end] = ACTIONS(39),
+    [sym__arguments] = ACTIONS(13),
+    [anon_sym_function] = ACTIONS(85),
+    [anon_sym_EQ] = ACTIONS(162),
+    [anon_sym_LPAREN] = ACTIONS(19),
+    [anon_sym_import] = ACTIONS(23),
+    [anon_sym_DOT_LPAREN] = ACTIONS(19),
+    [anon_sym_LBRACK] = ACTIONS(25),
+    [anon_sym_LBRACE] = ACTIONS(27),
+    [aux_sym__operator_token1] = ACTIONS(162),
+    [sym__transposed] = ACTIONS(160),
+    [sym_string] = ACTIONS(160),
+    [sym__continuation] = ACTIONS(3),
+    [sym_comment] = ACTIONS(3),
   },
   [STATE(11)] = {
     [sym__statement] = STATE(12),
@@ -2183,11 +2202,11 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [sym_matrix] = STATE(12),
     [sym__operator] = STATE(12),
     [aux_sym_block_repeat1] = STATE(12),
-    [ts_builtin_sym_end] = ACTIONS(31),
+    [ts_builtin_sym_end] = ACTIONS(35),
     [sym_identifier] = ACTIONS(7),
-    [anon_sym_LF] = ACTIONS(134),
-    [anon_sym_SEMI] = ACTIONS(134),
-    [anon_sym_COMMA] = ACTIONS(134),
+    [anon_sym_LF] = ACTIONS(164),
+    [anon_sym_SEMI] = ACTIONS(164),
+    [anon_sym_COMMA] = ACTIONS(164),
     [anon_sym_if] = ACTIONS(11),
     [anon_sym_for] = ACTIONS(11),
     [anon_sym_parfor] = ACTIONS(11),
@@ -2195,18 +2214,19 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [anon_sym_switch] = ACTIONS(11),
     [anon_sym_try] = ACTIONS(11),
     [anon_sym_spmd] = ACTIONS(11),
-    [sym__arguments] = ACTIONS(11),
-    [anon_sym_function] = ACTIONS(136),
-    [anon_sym_EQ] = ACTIONS(134),
-    [anon_sym_LPAREN] = ACTIONS(15),
-    [anon_sym_import] = ACTIONS(19),
-    [anon_sym_DOT_LPAREN] = ACTIONS(15),
-    [anon_sym_LBRACK] = ACTIONS(21),
-    [anon_sym_LBRACE] = ACTIONS(23),
-    [aux_sym__operator_token1] = ACTIONS(134),
-    [sym__transposed] = ACTIONS(134),
-    [sym_string] = ACTIONS(134),
-    [sym_comment] = ACTIONS(25),
+    [sym__arguments] = ACTIONS(13),
+    [anon_sym_function] = ACTIONS(166),
+    [anon_sym_EQ] = ACTIONS(168),
+    [anon_sym_LPAREN] = ACTIONS(19),
+    [anon_sym_import] = ACTIONS(23),
+    [anon_sym_DOT_LPAREN] = ACTIONS(19),
+    [anon_sym_LBRACK] = ACTIONS(25),
+    [anon_sym_LBRACE] = ACTIONS(27),
+    [aux_sym__operator_token1] = ACTIONS(168),
+    [sym__transposed] = ACTIONS(164),
+    [sym_string] = ACTIONS(164),
+    [sym__continuation] = ACTIONS(3),
+    [sym_comment] = ACTIONS(3),
   },
   [STATE(12)] = {
     [sym__statement] = STATE(6),
@@ -2221,11 +2241,11 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [sym_matrix] = STATE(6),
     [sym__operator] = STATE(6),
     [aux_sym_block_repeat1] = STATE(6),
-    [ts_builtin_sym_end] = ACTIONS(138),
+    [ts_builtin_sym_end] = ACTIONS(170),
     [sym_identifier] = ACTIONS(7),
-    [anon_sym_LF] = ACTIONS(140),
-    [anon_sym_SEMI] = ACTIONS(140),
-    [anon_sym_COMMA] = ACTIONS(140),
+    [anon_sym_LF] = ACTIONS(172),
+    [anon_sym_SEMI] = ACTIONS(172),
+    [anon_sym_COMMA] = ACTIONS(172),
     [anon_sym_if] = ACTIONS(11),
     [anon_sym_for] = ACTIONS(11),
     [anon_sym_parfor] = ACTIONS(11),
@@ -2233,18 +2253,19 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [anon_sym_switch] = ACTIONS(11),
     [anon_sym_try] = ACTIONS(11),
     [anon_sym_spmd] = ACTIONS(11),
-    [sym__arguments] = ACTIONS(11),
-    [anon_sym_function] = ACTIONS(142),
-    [anon_sym_EQ] = ACTIONS(140),
-    [anon_sym_LPAREN] = ACTIONS(15),
-    [anon_sym_import] = ACTIONS(19),
-    [anon_sym_DOT_LPAREN] = ACTIONS(15),
-    [anon_sym_LBRACK] = ACTIONS(21),
-    [anon_sym_LBRACE] = ACTIONS(23),
-    [aux_sym__operator_token1] = ACTIONS(140),
-    [sym__transposed] = ACTIONS(140),
-    [sym_string] = ACTIONS(140),
-    [sym_comment] = ACTIONS(25),
+    [sym__arguments] = ACTIONS(13),
+    [anon_sym_function] = ACTIONS(174),
+    [anon_sym_EQ] = ACTIONS(176),
+    [anon_sym_LPAREN] = ACTIONS(19),
+    [anon_sym_import] = ACTIONS(23),
+    [anon_sym_DOT_LPAREN] = ACTIONS(19),
+    [anon_sym_LBRACK] = ACTIONS(25),
+    [anon_sym_LBRACE] = ACTIONS(27),
+    [aux_sym__operator_token1] = ACTIONS(176),
+    [sym__transposed] = ACTIONS(172),
+    [sym_string] = ACTIONS(172),
+    [sym__continuation] = ACTIONS(3),
+    [sym_comment] = ACTIONS(3),
   },
   [STATE(13)] = {
     [sym__statement] = STATE(6),
@@ -2260,9 +2281,9 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [sym__operator] = STATE(6),
     [aux_sym_block_repeat1] = STATE(6),
     [sym_identifier] = ACTIONS(7),
-    [anon_sym_LF] = ACTIONS(140),
-    [anon_sym_SEMI] = ACTIONS(140),
-    [anon_sym_COMMA] = ACTIONS(140),
+    [anon_sym_LF] = ACTIONS(172),
+    [anon_sym_SEMI] = ACTIONS(172),
+    [anon_sym_COMMA] = ACTIONS(172),
     [anon_sym_if] = ACTIONS(11),
     [anon_sym_for] = ACTIONS(11),
     [anon_sym_parfor] = ACTIONS(11),
@@ -2270,18 +2291,19 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [anon_sym_switch] = ACTIONS(11),
     [anon_sym_try] = ACTIONS(11),
     [anon_sym_spmd] = ACTIONS(11),
-    [anon_sym_end] = ACTIONS(144),
-    [sym__arguments] = ACTIONS(11),
-    [anon_sym_EQ] = ACTIONS(140),
-    [anon_sym_LPAREN] = ACTIONS(15),
-    [anon_sym_import] = ACTIONS(19),
-    [anon_sym_DOT_LPAREN] = ACTIONS(15),
-    [anon_sym_LBRACK] = ACTIONS(21),
-    [anon_sym_LBRACE] = ACTIONS(23),
-    [aux_sym__operator_token1] = ACTIONS(140),
-    [sym__transposed] = ACTIONS(140),
-    [sym_string] = ACTIONS(140),
-    [sym_comment] = ACTIONS(25),
+    [anon_sym_end] = ACTIONS(178),
+    [sym__arguments] = ACTIONS(13),
+    [anon_sym_EQ] = ACTIONS(176),
+    [anon_sym_LPAREN] = ACTIONS(19),
+    [anon_sym_import] = ACTIONS(23),
+    [anon_sym_DOT_LPAREN] = ACTIONS(19),
+    [anon_sym_LBRACK] = ACTIONS(25),
+    [anon_sym_LBRACE] = ACTIONS(27),
+    [aux_sym__operator_token1] = ACTIONS(176),
+    [sym__transposed] = ACTIONS(172),
+    [sym_string] = ACTIONS(172),
+    [sym__continuation] = ACTIONS(3),
+    [sym_comment] = ACTIONS(3),
   },
   [STATE(14)] = {
     [sym__statement] = STATE(13),
@@ -2297,9 +2319,9 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [sym__operator] = STATE(13),
     [aux_sym_block_repeat1] = STATE(13),
     [sym_identifier] = ACTIONS(7),
-    [anon_sym_LF] = ACTIONS(146),
-    [anon_sym_SEMI] = ACTIONS(146),
-    [anon_sym_COMMA] = ACTIONS(146),
+    [anon_sym_LF] = ACTIONS(180),
+    [anon_sym_SEMI] = ACTIONS(180),
+    [anon_sym_COMMA] = ACTIONS(180),
     [anon_sym_if] = ACTIONS(11),
     [anon_sym_for] = ACTIONS(11),
     [anon_sym_parfor] = ACTIONS(11),
@@ -2307,38 +2329,45 @@ static const uint16_t ts_parse_table[LARGE_STATE_COUNT][SYMBOL_COUNT] = {
     [anon_sym_switch] = ACTIONS(11),
     [anon_sym_try] = ACTIONS(11),
     [anon_sym_spmd] = ACTIONS(11),
-    [anon_sym_end] = ACTIONS(148),
-    [sym__arguments] = ACTIONS(11),
-    [anon_sym_EQ] = ACTIONS(146),
-    [anon_sym_LPAREN] = ACTIONS(15),
-    [anon_sym_import] = ACTIONS(19),
-    [anon_sym_DOT_LPAREN] = ACTIONS(15),
-    [anon_sym_LBRACK] = ACTIONS(21),
-    [anon_sym_LBRACE] = ACTIONS(23),
-    [aux_sym__operator_token1] = ACTIONS(146),
-    [sym__transposed] = ACTIONS(146),
-    [sym_string] = ACTIONS(146),
-    [sym_comment] = ACTIONS(25),
+    [anon_sym_end] = ACTIONS(182),
+    [sym__arguments] = ACTIONS(13),
+    [anon_sym_EQ] = ACTIONS(184),
+    [anon_sym_LPAREN] = ACTIONS(19),
+    [anon_sym_import] = ACTIONS(23),
+    [anon_sym_DOT_LPAREN] = ACTIONS(19),
+    [anon_sym_LBRACK] = ACTIONS(25),
+    [anon_sym_LBRACE] = ACTIONS(27),
+    [aux_sym__operator_token1] = ACTIONS(184),
+    [sym__transposed] = ACTIONS(180),
+    [sym_string] = ACTIONS(180),
+    [sym__continuation] = ACTIONS(3),
+    [sym_comment] = ACTIONS(3),
   },
 };
 
 static const uint16_t ts_small_parse_table[] = {
   [0] = 6,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(150), 1,
-      ts_builtin_sym_end,
-    ACTIONS(154), 1,
+    ACTIONS(190), 1,
       anon_sym_DOT,
     STATE(24), 1,
       sym_parentheses,
-    ACTIONS(15), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(19), 2,
       anon_sym_LPAREN,
       anon_sym_DOT_LPAREN,
-    ACTIONS(152), 22,
+    ACTIONS(186), 9,
+      ts_builtin_sym_end,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
+      sym__arguments,
+      anon_sym_LBRACK,
+      anon_sym_LBRACE,
+      sym__transposed,
+      sym_string,
+    ACTIONS(188), 14,
       anon_sym_if,
       anon_sym_for,
       anon_sym_parfor,
@@ -2347,64 +2376,31 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_try,
       anon_sym_spmd,
       anon_sym_end,
-      sym__arguments,
       anon_sym_function,
       anon_sym_EQ,
       anon_sym_classdef,
       anon_sym_import,
-      anon_sym_LBRACK,
-      anon_sym_LBRACE,
       aux_sym__operator_token1,
-      sym__transposed,
       sym_identifier,
-      sym_string,
-  [41] = 4,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(156), 1,
-      ts_builtin_sym_end,
-    ACTIONS(160), 1,
+  [42] = 4,
+    ACTIONS(196), 1,
       anon_sym_EQ,
-    ACTIONS(158), 24,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(192), 11,
+      ts_builtin_sym_end,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
-      anon_sym_if,
-      anon_sym_for,
-      anon_sym_parfor,
-      anon_sym_while,
-      anon_sym_switch,
-      anon_sym_try,
-      anon_sym_spmd,
-      anon_sym_end,
       sym__arguments,
-      anon_sym_function,
       anon_sym_LPAREN,
-      anon_sym_classdef,
-      anon_sym_import,
-      anon_sym_DOT,
       anon_sym_DOT_LPAREN,
       anon_sym_LBRACK,
       anon_sym_LBRACE,
-      aux_sym__operator_token1,
       sym__transposed,
-      sym_identifier,
       sym_string,
-  [77] = 6,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(154), 1,
-      anon_sym_DOT,
-    ACTIONS(162), 1,
-      ts_builtin_sym_end,
-    ACTIONS(166), 1,
-      anon_sym_LPAREN,
-    STATE(37), 1,
-      sym_parameters,
-    ACTIONS(164), 22,
-      anon_sym_LF,
-      anon_sym_SEMI,
-      anon_sym_COMMA,
+    ACTIONS(194), 14,
       anon_sym_if,
       anon_sym_for,
       anon_sym_parfor,
@@ -2413,274 +2409,34 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_try,
       anon_sym_spmd,
       anon_sym_end,
-      sym__arguments,
       anon_sym_function,
-      anon_sym_EQ,
-      anon_sym_import,
-      anon_sym_DOT_LPAREN,
-      anon_sym_LBRACK,
-      anon_sym_LBRACE,
-      aux_sym__operator_token1,
-      sym__transposed,
-      sym_identifier,
-      sym_string,
-  [117] = 3,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(168), 1,
-      ts_builtin_sym_end,
-    ACTIONS(170), 25,
-      anon_sym_LF,
-      anon_sym_SEMI,
-      anon_sym_COMMA,
-      anon_sym_if,
-      anon_sym_for,
-      anon_sym_parfor,
-      anon_sym_while,
-      anon_sym_switch,
-      anon_sym_try,
-      anon_sym_spmd,
-      anon_sym_end,
-      sym__arguments,
-      anon_sym_function,
-      anon_sym_EQ,
-      anon_sym_LPAREN,
       anon_sym_classdef,
       anon_sym_import,
       anon_sym_DOT,
-      anon_sym_DOT_LPAREN,
-      anon_sym_LBRACK,
-      anon_sym_LBRACE,
       aux_sym__operator_token1,
-      sym__transposed,
       sym_identifier,
-      sym_string,
-  [151] = 6,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(154), 1,
-      anon_sym_DOT,
-    ACTIONS(166), 1,
-      anon_sym_LPAREN,
-    ACTIONS(172), 1,
-      ts_builtin_sym_end,
-    STATE(39), 1,
-      sym_parameters,
-    ACTIONS(174), 22,
-      anon_sym_LF,
-      anon_sym_SEMI,
-      anon_sym_COMMA,
-      anon_sym_if,
-      anon_sym_for,
-      anon_sym_parfor,
-      anon_sym_while,
-      anon_sym_switch,
-      anon_sym_try,
-      anon_sym_spmd,
-      anon_sym_end,
-      sym__arguments,
-      anon_sym_function,
-      anon_sym_EQ,
-      anon_sym_import,
-      anon_sym_DOT_LPAREN,
-      anon_sym_LBRACK,
-      anon_sym_LBRACE,
-      aux_sym__operator_token1,
-      sym__transposed,
-      sym_identifier,
-      sym_string,
-  [191] = 3,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(176), 1,
-      ts_builtin_sym_end,
-    ACTIONS(178), 24,
-      anon_sym_LF,
-      anon_sym_SEMI,
-      anon_sym_COMMA,
-      anon_sym_if,
-      anon_sym_for,
-      anon_sym_parfor,
-      anon_sym_while,
-      anon_sym_switch,
-      anon_sym_try,
-      anon_sym_spmd,
-      anon_sym_end,
-      sym__arguments,
-      anon_sym_function,
-      anon_sym_EQ,
-      anon_sym_LPAREN,
-      anon_sym_classdef,
-      anon_sym_import,
-      anon_sym_DOT_LPAREN,
-      anon_sym_LBRACK,
-      anon_sym_LBRACE,
-      aux_sym__operator_token1,
-      sym__transposed,
-      sym_identifier,
-      sym_string,
-  [224] = 3,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(180), 1,
-      ts_builtin_sym_end,
-    ACTIONS(182), 24,
-      anon_sym_LF,
-      anon_sym_SEMI,
-      anon_sym_COMMA,
-      anon_sym_if,
-      anon_sym_for,
-      anon_sym_parfor,
-      anon_sym_while,
-      anon_sym_switch,
-      anon_sym_try,
-      anon_sym_spmd,
-      anon_sym_end,
-      sym__arguments,
-      anon_sym_function,
-      anon_sym_EQ,
-      anon_sym_LPAREN,
-      anon_sym_classdef,
-      anon_sym_import,
-      anon_sym_DOT_LPAREN,
-      anon_sym_LBRACK,
-      anon_sym_LBRACE,
-      aux_sym__operator_token1,
-      sym__transposed,
-      sym_identifier,
-      sym_string,
-  [257] = 3,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(184), 1,
-      ts_builtin_sym_end,
-    ACTIONS(186), 24,
-      anon_sym_LF,
-      anon_sym_SEMI,
-      anon_sym_COMMA,
-      anon_sym_if,
-      anon_sym_for,
-      anon_sym_parfor,
-      anon_sym_while,
-      anon_sym_switch,
-      anon_sym_try,
-      anon_sym_spmd,
-      anon_sym_end,
-      sym__arguments,
-      anon_sym_function,
-      anon_sym_EQ,
-      anon_sym_LPAREN,
-      anon_sym_classdef,
-      anon_sym_import,
-      anon_sym_DOT_LPAREN,
-      anon_sym_LBRACK,
-      anon_sym_LBRACE,
-      aux_sym__operator_token1,
-      sym__transposed,
-      sym_identifier,
-      sym_string,
-  [290] = 4,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(156), 1,
-      ts_builtin_sym_end,
-    ACTIONS(188), 1,
-      anon_sym_EQ,
-    ACTIONS(158), 23,
-      anon_sym_LF,
-      anon_sym_SEMI,
-      anon_sym_COMMA,
-      anon_sym_if,
-      anon_sym_for,
-      anon_sym_parfor,
-      anon_sym_while,
-      anon_sym_switch,
-      anon_sym_try,
-      anon_sym_spmd,
-      anon_sym_end,
-      sym__arguments,
-      anon_sym_function,
-      anon_sym_LPAREN,
-      anon_sym_import,
-      anon_sym_DOT,
-      anon_sym_DOT_LPAREN,
-      anon_sym_LBRACK,
-      anon_sym_LBRACE,
-      aux_sym__operator_token1,
-      sym__transposed,
-      sym_identifier,
-      sym_string,
-  [325] = 3,
-    ACTIONS(25), 1,
-      sym_comment,
+  [79] = 6,
     ACTIONS(190), 1,
-      ts_builtin_sym_end,
-    ACTIONS(192), 24,
-      anon_sym_LF,
-      anon_sym_SEMI,
-      anon_sym_COMMA,
-      anon_sym_if,
-      anon_sym_for,
-      anon_sym_parfor,
-      anon_sym_while,
-      anon_sym_switch,
-      anon_sym_try,
-      anon_sym_spmd,
-      anon_sym_end,
-      sym__arguments,
-      anon_sym_function,
-      anon_sym_EQ,
-      anon_sym_LPAREN,
-      anon_sym_classdef,
-      anon_sym_import,
-      anon_sym_DOT_LPAREN,
-      anon_sym_LBRACK,
-      anon_sym_LBRACE,
-      aux_sym__operator_token1,
-      sym__transposed,
-      sym_identifier,
-      sym_string,
-  [358] = 5,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(162), 1,
-      ts_builtin_sym_end,
-    ACTIONS(166), 1,
+      anon_sym_DOT,
+    ACTIONS(202), 1,
       anon_sym_LPAREN,
     STATE(37), 1,
       sym_parameters,
-    ACTIONS(164), 22,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(198), 10,
+      ts_builtin_sym_end,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
-      anon_sym_if,
-      anon_sym_for,
-      anon_sym_parfor,
-      anon_sym_while,
-      anon_sym_switch,
-      anon_sym_try,
-      anon_sym_spmd,
-      anon_sym_end,
       sym__arguments,
-      anon_sym_function,
-      anon_sym_EQ,
-      anon_sym_import,
       anon_sym_DOT_LPAREN,
       anon_sym_LBRACK,
       anon_sym_LBRACE,
-      aux_sym__operator_token1,
       sym__transposed,
-      sym_identifier,
       sym_string,
-  [395] = 3,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(194), 1,
-      ts_builtin_sym_end,
-    ACTIONS(196), 24,
-      anon_sym_LF,
-      anon_sym_SEMI,
-      anon_sym_COMMA,
+    ACTIONS(200), 13,
       anon_sym_if,
       anon_sym_for,
       anon_sym_parfor,
@@ -2689,210 +2445,65 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_try,
       anon_sym_spmd,
       anon_sym_end,
-      sym__arguments,
       anon_sym_function,
       anon_sym_EQ,
+      anon_sym_import,
+      aux_sym__operator_token1,
+      sym_identifier,
+  [120] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(204), 11,
+      ts_builtin_sym_end,
+      anon_sym_LF,
+      anon_sym_SEMI,
+      anon_sym_COMMA,
+      sym__arguments,
       anon_sym_LPAREN,
+      anon_sym_DOT_LPAREN,
+      anon_sym_LBRACK,
+      anon_sym_LBRACE,
+      sym__transposed,
+      sym_string,
+    ACTIONS(206), 15,
+      anon_sym_if,
+      anon_sym_for,
+      anon_sym_parfor,
+      anon_sym_while,
+      anon_sym_switch,
+      anon_sym_try,
+      anon_sym_spmd,
+      anon_sym_end,
+      anon_sym_function,
+      anon_sym_EQ,
       anon_sym_classdef,
       anon_sym_import,
-      anon_sym_DOT_LPAREN,
-      anon_sym_LBRACK,
-      anon_sym_LBRACE,
+      anon_sym_DOT,
       aux_sym__operator_token1,
-      sym__transposed,
       sym_identifier,
-      sym_string,
-  [428] = 3,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(198), 1,
-      ts_builtin_sym_end,
-    ACTIONS(200), 24,
-      anon_sym_LF,
-      anon_sym_SEMI,
-      anon_sym_COMMA,
-      anon_sym_if,
-      anon_sym_for,
-      anon_sym_parfor,
-      anon_sym_while,
-      anon_sym_switch,
-      anon_sym_try,
-      anon_sym_spmd,
-      anon_sym_end,
-      sym__arguments,
-      anon_sym_function,
-      anon_sym_EQ,
-      anon_sym_LPAREN,
-      anon_sym_classdef,
-      anon_sym_import,
-      anon_sym_DOT_LPAREN,
-      anon_sym_LBRACK,
-      anon_sym_LBRACE,
-      aux_sym__operator_token1,
-      sym__transposed,
-      sym_identifier,
-      sym_string,
-  [461] = 3,
-    ACTIONS(25), 1,
-      sym_comment,
+  [155] = 6,
+    ACTIONS(190), 1,
+      anon_sym_DOT,
     ACTIONS(202), 1,
-      ts_builtin_sym_end,
-    ACTIONS(204), 24,
-      anon_sym_LF,
-      anon_sym_SEMI,
-      anon_sym_COMMA,
-      anon_sym_if,
-      anon_sym_for,
-      anon_sym_parfor,
-      anon_sym_while,
-      anon_sym_switch,
-      anon_sym_try,
-      anon_sym_spmd,
-      anon_sym_end,
-      sym__arguments,
-      anon_sym_function,
-      anon_sym_EQ,
       anon_sym_LPAREN,
-      anon_sym_classdef,
-      anon_sym_import,
-      anon_sym_DOT_LPAREN,
-      anon_sym_LBRACK,
-      anon_sym_LBRACE,
-      aux_sym__operator_token1,
-      sym__transposed,
-      sym_identifier,
-      sym_string,
-  [494] = 3,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(206), 1,
-      ts_builtin_sym_end,
-    ACTIONS(208), 24,
-      anon_sym_LF,
-      anon_sym_SEMI,
-      anon_sym_COMMA,
-      anon_sym_if,
-      anon_sym_for,
-      anon_sym_parfor,
-      anon_sym_while,
-      anon_sym_switch,
-      anon_sym_try,
-      anon_sym_spmd,
-      anon_sym_end,
-      sym__arguments,
-      anon_sym_function,
-      anon_sym_EQ,
-      anon_sym_LPAREN,
-      anon_sym_classdef,
-      anon_sym_import,
-      anon_sym_DOT_LPAREN,
-      anon_sym_LBRACK,
-      anon_sym_LBRACE,
-      aux_sym__operator_token1,
-      sym__transposed,
-      sym_identifier,
-      sym_string,
-  [527] = 3,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(210), 1,
-      ts_builtin_sym_end,
-    ACTIONS(212), 24,
-      anon_sym_LF,
-      anon_sym_SEMI,
-      anon_sym_COMMA,
-      anon_sym_if,
-      anon_sym_for,
-      anon_sym_parfor,
-      anon_sym_while,
-      anon_sym_switch,
-      anon_sym_try,
-      anon_sym_spmd,
-      anon_sym_end,
-      sym__arguments,
-      anon_sym_function,
-      anon_sym_EQ,
-      anon_sym_LPAREN,
-      anon_sym_classdef,
-      anon_sym_import,
-      anon_sym_DOT_LPAREN,
-      anon_sym_LBRACK,
-      anon_sym_LBRACE,
-      aux_sym__operator_token1,
-      sym__transposed,
-      sym_identifier,
-      sym_string,
-  [560] = 3,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(214), 1,
-      ts_builtin_sym_end,
-    ACTIONS(216), 24,
-      anon_sym_LF,
-      anon_sym_SEMI,
-      anon_sym_COMMA,
-      anon_sym_if,
-      anon_sym_for,
-      anon_sym_parfor,
-      anon_sym_while,
-      anon_sym_switch,
-      anon_sym_try,
-      anon_sym_spmd,
-      anon_sym_end,
-      sym__arguments,
-      anon_sym_function,
-      anon_sym_EQ,
-      anon_sym_LPAREN,
-      anon_sym_classdef,
-      anon_sym_import,
-      anon_sym_DOT_LPAREN,
-      anon_sym_LBRACK,
-      anon_sym_LBRACE,
-      aux_sym__operator_token1,
-      sym__transposed,
-      sym_identifier,
-      sym_string,
-  [593] = 5,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(166), 1,
-      anon_sym_LPAREN,
-    ACTIONS(172), 1,
-      ts_builtin_sym_end,
     STATE(39), 1,
       sym_parameters,
-    ACTIONS(174), 22,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(208), 10,
+      ts_builtin_sym_end,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
-      anon_sym_if,
-      anon_sym_for,
-      anon_sym_parfor,
-      anon_sym_while,
-      anon_sym_switch,
-      anon_sym_try,
-      anon_sym_spmd,
-      anon_sym_end,
       sym__arguments,
-      anon_sym_function,
-      anon_sym_EQ,
-      anon_sym_import,
       anon_sym_DOT_LPAREN,
       anon_sym_LBRACK,
       anon_sym_LBRACE,
-      aux_sym__operator_token1,
       sym__transposed,
-      sym_identifier,
       sym_string,
-  [630] = 3,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(218), 1,
-      ts_builtin_sym_end,
-    ACTIONS(220), 24,
-      anon_sym_LF,
-      anon_sym_SEMI,
-      anon_sym_COMMA,
+    ACTIONS(210), 13,
       anon_sym_if,
       anon_sym_for,
       anon_sym_parfor,
@@ -2901,28 +2512,59 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_try,
       anon_sym_spmd,
       anon_sym_end,
-      sym__arguments,
       anon_sym_function,
       anon_sym_EQ,
+      anon_sym_import,
+      aux_sym__operator_token1,
+      sym_identifier,
+  [196] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(212), 11,
+      ts_builtin_sym_end,
+      anon_sym_LF,
+      anon_sym_SEMI,
+      anon_sym_COMMA,
+      sym__arguments,
       anon_sym_LPAREN,
+      anon_sym_DOT_LPAREN,
+      anon_sym_LBRACK,
+      anon_sym_LBRACE,
+      sym__transposed,
+      sym_string,
+    ACTIONS(214), 14,
+      anon_sym_if,
+      anon_sym_for,
+      anon_sym_parfor,
+      anon_sym_while,
+      anon_sym_switch,
+      anon_sym_try,
+      anon_sym_spmd,
+      anon_sym_end,
+      anon_sym_function,
+      anon_sym_EQ,
       anon_sym_classdef,
       anon_sym_import,
-      anon_sym_DOT_LPAREN,
-      anon_sym_LBRACK,
-      anon_sym_LBRACE,
       aux_sym__operator_token1,
-      sym__transposed,
       sym_identifier,
-      sym_string,
-  [663] = 3,
-    ACTIONS(25), 1,
+  [230] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(222), 1,
+    ACTIONS(216), 11,
       ts_builtin_sym_end,
-    ACTIONS(224), 23,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
+      sym__arguments,
+      anon_sym_LPAREN,
+      anon_sym_DOT_LPAREN,
+      anon_sym_LBRACK,
+      anon_sym_LBRACE,
+      sym__transposed,
+      sym_string,
+    ACTIONS(218), 14,
       anon_sym_if,
       anon_sym_for,
       anon_sym_parfor,
@@ -2930,87 +2572,63 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_switch,
       anon_sym_try,
       anon_sym_spmd,
-      sym__arguments,
+      anon_sym_end,
       anon_sym_function,
       anon_sym_EQ,
-      anon_sym_LPAREN,
       anon_sym_classdef,
       anon_sym_import,
+      aux_sym__operator_token1,
+      sym_identifier,
+  [264] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(220), 11,
+      ts_builtin_sym_end,
+      anon_sym_LF,
+      anon_sym_SEMI,
+      anon_sym_COMMA,
+      sym__arguments,
+      anon_sym_LPAREN,
       anon_sym_DOT_LPAREN,
       anon_sym_LBRACK,
       anon_sym_LBRACE,
-      aux_sym__operator_token1,
       sym__transposed,
-      sym_identifier,
       sym_string,
-  [695] = 4,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(226), 1,
-      ts_builtin_sym_end,
-    ACTIONS(231), 1,
+    ACTIONS(222), 14,
+      anon_sym_if,
+      anon_sym_for,
+      anon_sym_parfor,
+      anon_sym_while,
+      anon_sym_switch,
+      anon_sym_try,
+      anon_sym_spmd,
       anon_sym_end,
-    ACTIONS(228), 22,
-      anon_sym_LF,
-      anon_sym_SEMI,
-      anon_sym_COMMA,
-      anon_sym_if,
-      anon_sym_for,
-      anon_sym_parfor,
-      anon_sym_while,
-      anon_sym_switch,
-      anon_sym_try,
-      anon_sym_spmd,
-      sym__arguments,
       anon_sym_function,
       anon_sym_EQ,
-      anon_sym_LPAREN,
-      anon_sym_import,
-      anon_sym_DOT_LPAREN,
-      anon_sym_LBRACK,
-      anon_sym_LBRACE,
-      aux_sym__operator_token1,
-      sym__transposed,
-      sym_identifier,
-      sym_string,
-  [729] = 3,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(233), 1,
-      ts_builtin_sym_end,
-    ACTIONS(235), 23,
-      anon_sym_LF,
-      anon_sym_SEMI,
-      anon_sym_COMMA,
-      anon_sym_if,
-      anon_sym_for,
-      anon_sym_parfor,
-      anon_sym_while,
-      anon_sym_switch,
-      anon_sym_try,
-      anon_sym_spmd,
-      sym__arguments,
-      anon_sym_function,
-      anon_sym_EQ,
-      anon_sym_LPAREN,
       anon_sym_classdef,
       anon_sym_import,
-      anon_sym_DOT_LPAREN,
-      anon_sym_LBRACK,
-      anon_sym_LBRACE,
       aux_sym__operator_token1,
-      sym__transposed,
       sym_identifier,
-      sym_string,
-  [761] = 3,
-    ACTIONS(25), 1,
+  [298] = 4,
+    ACTIONS(224), 1,
+      anon_sym_EQ,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(237), 1,
+    ACTIONS(192), 11,
       ts_builtin_sym_end,
-    ACTIONS(239), 23,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
+      sym__arguments,
+      anon_sym_LPAREN,
+      anon_sym_DOT_LPAREN,
+      anon_sym_LBRACK,
+      anon_sym_LBRACE,
+      sym__transposed,
+      sym_string,
+    ACTIONS(194), 13,
       anon_sym_if,
       anon_sym_for,
       anon_sym_parfor,
@@ -3019,27 +2637,28 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_try,
       anon_sym_spmd,
       anon_sym_end,
-      sym__arguments,
       anon_sym_function,
-      anon_sym_EQ,
-      anon_sym_LPAREN,
       anon_sym_import,
-      anon_sym_DOT_LPAREN,
-      anon_sym_LBRACK,
-      anon_sym_LBRACE,
+      anon_sym_DOT,
       aux_sym__operator_token1,
-      sym__transposed,
       sym_identifier,
-      sym_string,
-  [793] = 3,
-    ACTIONS(25), 1,
+  [334] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(241), 1,
+    ACTIONS(226), 11,
       ts_builtin_sym_end,
-    ACTIONS(243), 23,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
+      sym__arguments,
+      anon_sym_LPAREN,
+      anon_sym_DOT_LPAREN,
+      anon_sym_LBRACK,
+      anon_sym_LBRACE,
+      sym__transposed,
+      sym_string,
+    ACTIONS(228), 14,
       anon_sym_if,
       anon_sym_for,
       anon_sym_parfor,
@@ -3048,27 +2667,32 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_try,
       anon_sym_spmd,
       anon_sym_end,
-      sym__arguments,
       anon_sym_function,
       anon_sym_EQ,
-      anon_sym_LPAREN,
+      anon_sym_classdef,
       anon_sym_import,
-      anon_sym_DOT_LPAREN,
-      anon_sym_LBRACK,
-      anon_sym_LBRACE,
       aux_sym__operator_token1,
-      sym__transposed,
       sym_identifier,
-      sym_string,
-  [825] = 3,
-    ACTIONS(25), 1,
+  [368] = 5,
+    ACTIONS(202), 1,
+      anon_sym_LPAREN,
+    STATE(37), 1,
+      sym_parameters,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(245), 1,
+    ACTIONS(198), 10,
       ts_builtin_sym_end,
-    ACTIONS(247), 23,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
+      sym__arguments,
+      anon_sym_DOT_LPAREN,
+      anon_sym_LBRACK,
+      anon_sym_LBRACE,
+      sym__transposed,
+      sym_string,
+    ACTIONS(200), 13,
       anon_sym_if,
       anon_sym_for,
       anon_sym_parfor,
@@ -3077,43 +2701,470 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_try,
       anon_sym_spmd,
       anon_sym_end,
-      sym__arguments,
       anon_sym_function,
       anon_sym_EQ,
-      anon_sym_LPAREN,
       anon_sym_import,
+      aux_sym__operator_token1,
+      sym_identifier,
+  [406] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(230), 11,
+      ts_builtin_sym_end,
+      anon_sym_LF,
+      anon_sym_SEMI,
+      anon_sym_COMMA,
+      sym__arguments,
+      anon_sym_LPAREN,
       anon_sym_DOT_LPAREN,
       anon_sym_LBRACK,
       anon_sym_LBRACE,
-      aux_sym__operator_token1,
       sym__transposed,
-      sym_identifier,
       sym_string,
-  [857] = 9,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(249), 1,
+    ACTIONS(232), 14,
+      anon_sym_if,
+      anon_sym_for,
+      anon_sym_parfor,
+      anon_sym_while,
+      anon_sym_switch,
+      anon_sym_try,
+      anon_sym_spmd,
+      anon_sym_end,
+      anon_sym_function,
+      anon_sym_EQ,
+      anon_sym_classdef,
+      anon_sym_import,
+      aux_sym__operator_token1,
       sym_identifier,
-    ACTIONS(260), 1,
+  [440] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(234), 11,
+      ts_builtin_sym_end,
+      anon_sym_LF,
+      anon_sym_SEMI,
+      anon_sym_COMMA,
+      sym__arguments,
+      anon_sym_LPAREN,
+      anon_sym_DOT_LPAREN,
       anon_sym_LBRACK,
-    ACTIONS(263), 1,
       anon_sym_LBRACE,
-    ACTIONS(255), 2,
+      sym__transposed,
+      sym_string,
+    ACTIONS(236), 14,
+      anon_sym_if,
+      anon_sym_for,
+      anon_sym_parfor,
+      anon_sym_while,
+      anon_sym_switch,
+      anon_sym_try,
+      anon_sym_spmd,
+      anon_sym_end,
+      anon_sym_function,
+      anon_sym_EQ,
+      anon_sym_classdef,
+      anon_sym_import,
+      aux_sym__operator_token1,
+      sym_identifier,
+  [474] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(238), 11,
+      ts_builtin_sym_end,
+      anon_sym_LF,
+      anon_sym_SEMI,
+      anon_sym_COMMA,
+      sym__arguments,
+      anon_sym_LPAREN,
+      anon_sym_DOT_LPAREN,
+      anon_sym_LBRACK,
+      anon_sym_LBRACE,
+      sym__transposed,
+      sym_string,
+    ACTIONS(240), 14,
+      anon_sym_if,
+      anon_sym_for,
+      anon_sym_parfor,
+      anon_sym_while,
+      anon_sym_switch,
+      anon_sym_try,
+      anon_sym_spmd,
+      anon_sym_end,
+      anon_sym_function,
+      anon_sym_EQ,
+      anon_sym_classdef,
+      anon_sym_import,
+      aux_sym__operator_token1,
+      sym_identifier,
+  [508] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(242), 11,
+      ts_builtin_sym_end,
+      anon_sym_LF,
+      anon_sym_SEMI,
+      anon_sym_COMMA,
+      sym__arguments,
+      anon_sym_LPAREN,
+      anon_sym_DOT_LPAREN,
+      anon_sym_LBRACK,
+      anon_sym_LBRACE,
+      sym__transposed,
+      sym_string,
+    ACTIONS(244), 14,
+      anon_sym_if,
+      anon_sym_for,
+      anon_sym_parfor,
+      anon_sym_while,
+      anon_sym_switch,
+      anon_sym_try,
+      anon_sym_spmd,
+      anon_sym_end,
+      anon_sym_function,
+      anon_sym_EQ,
+      anon_sym_classdef,
+      anon_sym_import,
+      aux_sym__operator_token1,
+      sym_identifier,
+  [542] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(246), 11,
+      ts_builtin_sym_end,
+      anon_sym_LF,
+      anon_sym_SEMI,
+      anon_sym_COMMA,
+      sym__arguments,
+      anon_sym_LPAREN,
+      anon_sym_DOT_LPAREN,
+      anon_sym_LBRACK,
+      anon_sym_LBRACE,
+      sym__transposed,
+      sym_string,
+    ACTIONS(248), 14,
+      anon_sym_if,
+      anon_sym_for,
+      anon_sym_parfor,
+      anon_sym_while,
+      anon_sym_switch,
+      anon_sym_try,
+      anon_sym_spmd,
+      anon_sym_end,
+      anon_sym_function,
+      anon_sym_EQ,
+      anon_sym_classdef,
+      anon_sym_import,
+      aux_sym__operator_token1,
+      sym_identifier,
+  [576] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(250), 11,
+      ts_builtin_sym_end,
+      anon_sym_LF,
+      anon_sym_SEMI,
+      anon_sym_COMMA,
+      sym__arguments,
+      anon_sym_LPAREN,
+      anon_sym_DOT_LPAREN,
+      anon_sym_LBRACK,
+      anon_sym_LBRACE,
+      sym__transposed,
+      sym_string,
+    ACTIONS(252), 14,
+      anon_sym_if,
+      anon_sym_for,
+      anon_sym_parfor,
+      anon_sym_while,
+      anon_sym_switch,
+      anon_sym_try,
+      anon_sym_spmd,
+      anon_sym_end,
+      anon_sym_function,
+      anon_sym_EQ,
+      anon_sym_classdef,
+      anon_sym_import,
+      aux_sym__operator_token1,
+      sym_identifier,
+  [610] = 5,
+    ACTIONS(202), 1,
+      anon_sym_LPAREN,
+    STATE(39), 1,
+      sym_parameters,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(208), 10,
+      ts_builtin_sym_end,
+      anon_sym_LF,
+      anon_sym_SEMI,
+      anon_sym_COMMA,
+      sym__arguments,
+      anon_sym_DOT_LPAREN,
+      anon_sym_LBRACK,
+      anon_sym_LBRACE,
+      sym__transposed,
+      sym_string,
+    ACTIONS(210), 13,
+      anon_sym_if,
+      anon_sym_for,
+      anon_sym_parfor,
+      anon_sym_while,
+      anon_sym_switch,
+      anon_sym_try,
+      anon_sym_spmd,
+      anon_sym_end,
+      anon_sym_function,
+      anon_sym_EQ,
+      anon_sym_import,
+      aux_sym__operator_token1,
+      sym_identifier,
+  [648] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(254), 11,
+      ts_builtin_sym_end,
+      anon_sym_LF,
+      anon_sym_SEMI,
+      anon_sym_COMMA,
+      sym__arguments,
+      anon_sym_LPAREN,
+      anon_sym_DOT_LPAREN,
+      anon_sym_LBRACK,
+      anon_sym_LBRACE,
+      sym__transposed,
+      sym_string,
+    ACTIONS(256), 14,
+      anon_sym_if,
+      anon_sym_for,
+      anon_sym_parfor,
+      anon_sym_while,
+      anon_sym_switch,
+      anon_sym_try,
+      anon_sym_spmd,
+      anon_sym_end,
+      anon_sym_function,
+      anon_sym_EQ,
+      anon_sym_classdef,
+      anon_sym_import,
+      aux_sym__operator_token1,
+      sym_identifier,
+  [682] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(258), 11,
+      ts_builtin_sym_end,
+      anon_sym_LF,
+      anon_sym_SEMI,
+      anon_sym_COMMA,
+      sym__arguments,
+      anon_sym_LPAREN,
+      anon_sym_DOT_LPAREN,
+      anon_sym_LBRACK,
+      anon_sym_LBRACE,
+      sym__transposed,
+      sym_string,
+    ACTIONS(260), 13,
+      anon_sym_if,
+      anon_sym_for,
+      anon_sym_parfor,
+      anon_sym_while,
+      anon_sym_switch,
+      anon_sym_try,
+      anon_sym_spmd,
+      anon_sym_function,
+      anon_sym_EQ,
+      anon_sym_classdef,
+      anon_sym_import,
+      aux_sym__operator_token1,
+      sym_identifier,
+  [715] = 5,
+    ACTIONS(262), 1,
+      ts_builtin_sym_end,
+    ACTIONS(270), 1,
+      anon_sym_end,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(267), 10,
+      anon_sym_LF,
+      anon_sym_SEMI,
+      anon_sym_COMMA,
+      sym__arguments,
+      anon_sym_LPAREN,
+      anon_sym_DOT_LPAREN,
+      anon_sym_LBRACK,
+      anon_sym_LBRACE,
+      sym__transposed,
+      sym_string,
+    ACTIONS(264), 12,
+      anon_sym_if,
+      anon_sym_for,
+      anon_sym_parfor,
+      anon_sym_while,
+      anon_sym_switch,
+      anon_sym_try,
+      anon_sym_spmd,
+      anon_sym_function,
+      anon_sym_EQ,
+      anon_sym_import,
+      aux_sym__operator_token1,
+      sym_identifier,
+  [752] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(272), 11,
+      ts_builtin_sym_end,
+      anon_sym_LF,
+      anon_sym_SEMI,
+      anon_sym_COMMA,
+      sym__arguments,
+      anon_sym_LPAREN,
+      anon_sym_DOT_LPAREN,
+      anon_sym_LBRACK,
+      anon_sym_LBRACE,
+      sym__transposed,
+      sym_string,
+    ACTIONS(274), 13,
+      anon_sym_if,
+      anon_sym_for,
+      anon_sym_parfor,
+      anon_sym_while,
+      anon_sym_switch,
+      anon_sym_try,
+      anon_sym_spmd,
+      anon_sym_function,
+      anon_sym_EQ,
+      anon_sym_classdef,
+      anon_sym_import,
+      aux_sym__operator_token1,
+      sym_identifier,
+  [785] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(276), 11,
+      ts_builtin_sym_end,
+      anon_sym_LF,
+      anon_sym_SEMI,
+      anon_sym_COMMA,
+      sym__arguments,
+      anon_sym_LPAREN,
+      anon_sym_DOT_LPAREN,
+      anon_sym_LBRACK,
+      anon_sym_LBRACE,
+      sym__transposed,
+      sym_string,
+    ACTIONS(278), 13,
+      anon_sym_if,
+      anon_sym_for,
+      anon_sym_parfor,
+      anon_sym_while,
+      anon_sym_switch,
+      anon_sym_try,
+      anon_sym_spmd,
+      anon_sym_end,
+      anon_sym_function,
+      anon_sym_EQ,
+      anon_sym_import,
+      aux_sym__operator_token1,
+      sym_identifier,
+  [818] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(280), 11,
+      ts_builtin_sym_end,
+      anon_sym_LF,
+      anon_sym_SEMI,
+      anon_sym_COMMA,
+      sym__arguments,
+      anon_sym_LPAREN,
+      anon_sym_DOT_LPAREN,
+      anon_sym_LBRACK,
+      anon_sym_LBRACE,
+      sym__transposed,
+      sym_string,
+    ACTIONS(282), 13,
+      anon_sym_if,
+      anon_sym_for,
+      anon_sym_parfor,
+      anon_sym_while,
+      anon_sym_switch,
+      anon_sym_try,
+      anon_sym_spmd,
+      anon_sym_end,
+      anon_sym_function,
+      anon_sym_EQ,
+      anon_sym_import,
+      aux_sym__operator_token1,
+      sym_identifier,
+  [851] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(284), 11,
+      ts_builtin_sym_end,
+      anon_sym_LF,
+      anon_sym_SEMI,
+      anon_sym_COMMA,
+      sym__arguments,
+      anon_sym_LPAREN,
+      anon_sym_DOT_LPAREN,
+      anon_sym_LBRACK,
+      anon_sym_LBRACE,
+      sym__transposed,
+      sym_string,
+    ACTIONS(286), 13,
+      anon_sym_if,
+      anon_sym_for,
+      anon_sym_parfor,
+      anon_sym_while,
+      anon_sym_switch,
+      anon_sym_try,
+      anon_sym_spmd,
+      anon_sym_end,
+      anon_sym_function,
+      anon_sym_EQ,
+      anon_sym_import,
+      aux_sym__operator_token1,
+      sym_identifier,
+  [884] = 10,
+    ACTIONS(288), 1,
+      sym_identifier,
+    ACTIONS(302), 1,
+      anon_sym_LBRACK,
+    ACTIONS(305), 1,
+      anon_sym_LBRACE,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(294), 2,
+      anon_sym_EQ,
+      aux_sym__operator_token1,
+    ACTIONS(297), 2,
       anon_sym_LPAREN,
       anon_sym_DOT_LPAREN,
     STATE(70), 2,
       sym__name,
       sym_member,
-    ACTIONS(258), 3,
+    ACTIONS(300), 3,
       aux_sym_parentheses_token1,
       aux_sym_matrix_token1,
       aux_sym_matrix_token2,
-    ACTIONS(252), 7,
+    ACTIONS(291), 5,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
-      anon_sym_EQ,
-      aux_sym__operator_token1,
       sym__transposed,
       sym_string,
     STATE(40), 7,
@@ -3124,15 +3175,23 @@ static const uint16_t ts_small_parse_table[] = {
       sym__inner,
       sym__operator,
       aux_sym_parentheses_repeat1,
-  [901] = 3,
-    ACTIONS(25), 1,
+  [931] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(266), 1,
+    ACTIONS(308), 11,
       ts_builtin_sym_end,
-    ACTIONS(268), 23,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
+      sym__arguments,
+      anon_sym_LPAREN,
+      anon_sym_DOT_LPAREN,
+      anon_sym_LBRACK,
+      anon_sym_LBRACE,
+      sym__transposed,
+      sym_string,
+    ACTIONS(310), 13,
       anon_sym_if,
       anon_sym_for,
       anon_sym_parfor,
@@ -3141,27 +3200,28 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_try,
       anon_sym_spmd,
       anon_sym_end,
-      sym__arguments,
       anon_sym_function,
       anon_sym_EQ,
-      anon_sym_LPAREN,
       anon_sym_import,
-      anon_sym_DOT_LPAREN,
-      anon_sym_LBRACK,
-      anon_sym_LBRACE,
       aux_sym__operator_token1,
-      sym__transposed,
       sym_identifier,
-      sym_string,
-  [933] = 3,
-    ACTIONS(25), 1,
+  [964] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(270), 1,
+    ACTIONS(312), 11,
       ts_builtin_sym_end,
-    ACTIONS(272), 23,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
+      sym__arguments,
+      anon_sym_LPAREN,
+      anon_sym_DOT_LPAREN,
+      anon_sym_LBRACK,
+      anon_sym_LBRACE,
+      sym__transposed,
+      sym_string,
+    ACTIONS(314), 13,
       anon_sym_if,
       anon_sym_for,
       anon_sym_parfor,
@@ -3169,57 +3229,29 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_switch,
       anon_sym_try,
       anon_sym_spmd,
-      sym__arguments,
       anon_sym_function,
       anon_sym_EQ,
-      anon_sym_LPAREN,
       anon_sym_classdef,
       anon_sym_import,
-      anon_sym_DOT_LPAREN,
-      anon_sym_LBRACK,
-      anon_sym_LBRACE,
       aux_sym__operator_token1,
-      sym__transposed,
       sym_identifier,
-      sym_string,
-  [965] = 3,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(274), 1,
-      ts_builtin_sym_end,
-    ACTIONS(276), 23,
-      anon_sym_LF,
-      anon_sym_SEMI,
-      anon_sym_COMMA,
-      anon_sym_if,
-      anon_sym_for,
-      anon_sym_parfor,
-      anon_sym_while,
-      anon_sym_switch,
-      anon_sym_try,
-      anon_sym_spmd,
-      sym__arguments,
-      anon_sym_function,
-      anon_sym_EQ,
-      anon_sym_LPAREN,
-      anon_sym_classdef,
-      anon_sym_import,
-      anon_sym_DOT_LPAREN,
-      anon_sym_LBRACK,
-      anon_sym_LBRACE,
-      aux_sym__operator_token1,
-      sym__transposed,
-      sym_identifier,
-      sym_string,
   [997] = 3,
-    ACTIONS(25), 1,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(278), 1,
+    ACTIONS(316), 11,
       ts_builtin_sym_end,
-    ACTIONS(280), 23,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
+      sym__arguments,
+      anon_sym_LPAREN,
+      anon_sym_DOT_LPAREN,
+      anon_sym_LBRACK,
+      anon_sym_LBRACE,
+      sym__transposed,
+      sym_string,
+    ACTIONS(318), 13,
       anon_sym_if,
       anon_sym_for,
       anon_sym_parfor,
@@ -3227,28 +3259,29 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_switch,
       anon_sym_try,
       anon_sym_spmd,
-      sym__arguments,
       anon_sym_function,
       anon_sym_EQ,
-      anon_sym_LPAREN,
       anon_sym_classdef,
       anon_sym_import,
-      anon_sym_DOT_LPAREN,
-      anon_sym_LBRACK,
-      anon_sym_LBRACE,
       aux_sym__operator_token1,
-      sym__transposed,
       sym_identifier,
-      sym_string,
-  [1029] = 3,
-    ACTIONS(25), 1,
+  [1030] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(282), 1,
+    ACTIONS(320), 11,
       ts_builtin_sym_end,
-    ACTIONS(284), 23,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
+      sym__arguments,
+      anon_sym_LPAREN,
+      anon_sym_DOT_LPAREN,
+      anon_sym_LBRACK,
+      anon_sym_LBRACE,
+      sym__transposed,
+      sym_string,
+    ACTIONS(322), 13,
       anon_sym_if,
       anon_sym_for,
       anon_sym_parfor,
@@ -3256,28 +3289,29 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_switch,
       anon_sym_try,
       anon_sym_spmd,
-      sym__arguments,
       anon_sym_function,
       anon_sym_EQ,
-      anon_sym_LPAREN,
       anon_sym_classdef,
       anon_sym_import,
-      anon_sym_DOT_LPAREN,
-      anon_sym_LBRACK,
-      anon_sym_LBRACE,
       aux_sym__operator_token1,
-      sym__transposed,
       sym_identifier,
-      sym_string,
-  [1061] = 3,
-    ACTIONS(25), 1,
+  [1063] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(286), 1,
+    ACTIONS(324), 11,
       ts_builtin_sym_end,
-    ACTIONS(288), 23,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
+      sym__arguments,
+      anon_sym_LPAREN,
+      anon_sym_DOT_LPAREN,
+      anon_sym_LBRACK,
+      anon_sym_LBRACE,
+      sym__transposed,
+      sym_string,
+    ACTIONS(326), 13,
       anon_sym_if,
       anon_sym_for,
       anon_sym_parfor,
@@ -3285,28 +3319,29 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_switch,
       anon_sym_try,
       anon_sym_spmd,
-      sym__arguments,
       anon_sym_function,
       anon_sym_EQ,
-      anon_sym_LPAREN,
       anon_sym_classdef,
       anon_sym_import,
-      anon_sym_DOT_LPAREN,
-      anon_sym_LBRACK,
-      anon_sym_LBRACE,
       aux_sym__operator_token1,
-      sym__transposed,
       sym_identifier,
-      sym_string,
-  [1093] = 3,
-    ACTIONS(25), 1,
+  [1096] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(290), 1,
+    ACTIONS(328), 11,
       ts_builtin_sym_end,
-    ACTIONS(292), 23,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
+      sym__arguments,
+      anon_sym_LPAREN,
+      anon_sym_DOT_LPAREN,
+      anon_sym_LBRACK,
+      anon_sym_LBRACE,
+      sym__transposed,
+      sym_string,
+    ACTIONS(330), 13,
       anon_sym_if,
       anon_sym_for,
       anon_sym_parfor,
@@ -3314,28 +3349,29 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_switch,
       anon_sym_try,
       anon_sym_spmd,
-      sym__arguments,
       anon_sym_function,
       anon_sym_EQ,
-      anon_sym_LPAREN,
       anon_sym_classdef,
       anon_sym_import,
-      anon_sym_DOT_LPAREN,
-      anon_sym_LBRACK,
-      anon_sym_LBRACE,
       aux_sym__operator_token1,
-      sym__transposed,
       sym_identifier,
-      sym_string,
-  [1125] = 3,
-    ACTIONS(25), 1,
+  [1129] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(294), 1,
+    ACTIONS(332), 11,
       ts_builtin_sym_end,
-    ACTIONS(296), 23,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
+      sym__arguments,
+      anon_sym_LPAREN,
+      anon_sym_DOT_LPAREN,
+      anon_sym_LBRACK,
+      anon_sym_LBRACE,
+      sym__transposed,
+      sym_string,
+    ACTIONS(334), 13,
       anon_sym_if,
       anon_sym_for,
       anon_sym_parfor,
@@ -3343,28 +3379,29 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_switch,
       anon_sym_try,
       anon_sym_spmd,
-      sym__arguments,
       anon_sym_function,
       anon_sym_EQ,
-      anon_sym_LPAREN,
       anon_sym_classdef,
       anon_sym_import,
-      anon_sym_DOT_LPAREN,
-      anon_sym_LBRACK,
-      anon_sym_LBRACE,
       aux_sym__operator_token1,
-      sym__transposed,
       sym_identifier,
-      sym_string,
-  [1157] = 3,
-    ACTIONS(25), 1,
+  [1162] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(298), 1,
+    ACTIONS(336), 11,
       ts_builtin_sym_end,
-    ACTIONS(300), 23,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
+      sym__arguments,
+      anon_sym_LPAREN,
+      anon_sym_DOT_LPAREN,
+      anon_sym_LBRACK,
+      anon_sym_LBRACE,
+      sym__transposed,
+      sym_string,
+    ACTIONS(338), 13,
       anon_sym_if,
       anon_sym_for,
       anon_sym_parfor,
@@ -3372,28 +3409,29 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_switch,
       anon_sym_try,
       anon_sym_spmd,
-      sym__arguments,
       anon_sym_function,
       anon_sym_EQ,
-      anon_sym_LPAREN,
       anon_sym_classdef,
       anon_sym_import,
-      anon_sym_DOT_LPAREN,
-      anon_sym_LBRACK,
-      anon_sym_LBRACE,
       aux_sym__operator_token1,
-      sym__transposed,
       sym_identifier,
-      sym_string,
-  [1189] = 3,
-    ACTIONS(25), 1,
+  [1195] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(302), 1,
+    ACTIONS(340), 11,
       ts_builtin_sym_end,
-    ACTIONS(304), 23,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
+      sym__arguments,
+      anon_sym_LPAREN,
+      anon_sym_DOT_LPAREN,
+      anon_sym_LBRACK,
+      anon_sym_LBRACE,
+      sym__transposed,
+      sym_string,
+    ACTIONS(342), 13,
       anon_sym_if,
       anon_sym_for,
       anon_sym_parfor,
@@ -3401,28 +3439,29 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_switch,
       anon_sym_try,
       anon_sym_spmd,
-      sym__arguments,
       anon_sym_function,
       anon_sym_EQ,
-      anon_sym_LPAREN,
       anon_sym_classdef,
       anon_sym_import,
-      anon_sym_DOT_LPAREN,
-      anon_sym_LBRACK,
-      anon_sym_LBRACE,
       aux_sym__operator_token1,
-      sym__transposed,
       sym_identifier,
-      sym_string,
-  [1221] = 3,
-    ACTIONS(25), 1,
+  [1228] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(306), 1,
+    ACTIONS(344), 11,
       ts_builtin_sym_end,
-    ACTIONS(308), 23,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
+      sym__arguments,
+      anon_sym_LPAREN,
+      anon_sym_DOT_LPAREN,
+      anon_sym_LBRACK,
+      anon_sym_LBRACE,
+      sym__transposed,
+      sym_string,
+    ACTIONS(346), 13,
       anon_sym_if,
       anon_sym_for,
       anon_sym_parfor,
@@ -3430,42 +3469,67 @@ static const uint16_t ts_small_parse_table[] = {
       anon_sym_switch,
       anon_sym_try,
       anon_sym_spmd,
-      sym__arguments,
       anon_sym_function,
       anon_sym_EQ,
-      anon_sym_LPAREN,
       anon_sym_classdef,
       anon_sym_import,
+      aux_sym__operator_token1,
+      sym_identifier,
+  [1261] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(348), 11,
+      ts_builtin_sym_end,
+      anon_sym_LF,
+      anon_sym_SEMI,
+      anon_sym_COMMA,
+      sym__arguments,
+      anon_sym_LPAREN,
       anon_sym_DOT_LPAREN,
       anon_sym_LBRACK,
       anon_sym_LBRACE,
-      aux_sym__operator_token1,
       sym__transposed,
-      sym_identifier,
       sym_string,
-  [1253] = 9,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(310), 1,
+    ACTIONS(350), 13,
+      anon_sym_if,
+      anon_sym_for,
+      anon_sym_parfor,
+      anon_sym_while,
+      anon_sym_switch,
+      anon_sym_try,
+      anon_sym_spmd,
+      anon_sym_function,
+      anon_sym_EQ,
+      anon_sym_classdef,
+      anon_sym_import,
+      aux_sym__operator_token1,
       sym_identifier,
-    ACTIONS(316), 1,
+  [1294] = 10,
+    ACTIONS(352), 1,
+      sym_identifier,
+    ACTIONS(360), 1,
       anon_sym_LBRACK,
-    ACTIONS(318), 1,
+    ACTIONS(362), 1,
       aux_sym_matrix_token1,
-    ACTIONS(320), 1,
+    ACTIONS(364), 1,
       anon_sym_LBRACE,
-    ACTIONS(314), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(356), 2,
+      anon_sym_EQ,
+      aux_sym__operator_token1,
+    ACTIONS(358), 2,
       anon_sym_LPAREN,
       anon_sym_DOT_LPAREN,
     STATE(70), 2,
       sym__name,
       sym_member,
-    ACTIONS(312), 7,
+    ACTIONS(354), 5,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
-      anon_sym_EQ,
-      aux_sym__operator_token1,
       sym__transposed,
       sym_string,
     STATE(54), 7,
@@ -3476,29 +3540,31 @@ static const uint16_t ts_small_parse_table[] = {
       sym__inner,
       sym__operator,
       aux_sym_parentheses_repeat1,
-  [1295] = 9,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(310), 1,
+  [1339] = 10,
+    ACTIONS(352), 1,
       sym_identifier,
-    ACTIONS(316), 1,
+    ACTIONS(360), 1,
       anon_sym_LBRACK,
-    ACTIONS(320), 1,
+    ACTIONS(364), 1,
       anon_sym_LBRACE,
-    ACTIONS(324), 1,
+    ACTIONS(370), 1,
       aux_sym_matrix_token2,
-    ACTIONS(314), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(358), 2,
       anon_sym_LPAREN,
       anon_sym_DOT_LPAREN,
+    ACTIONS(368), 2,
+      anon_sym_EQ,
+      aux_sym__operator_token1,
     STATE(70), 2,
       sym__name,
       sym_member,
-    ACTIONS(322), 7,
+    ACTIONS(366), 5,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
-      anon_sym_EQ,
-      aux_sym__operator_token1,
       sym__transposed,
       sym_string,
     STATE(40), 7,
@@ -3509,29 +3575,31 @@ static const uint16_t ts_small_parse_table[] = {
       sym__inner,
       sym__operator,
       aux_sym_parentheses_repeat1,
-  [1337] = 9,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(310), 1,
+  [1384] = 10,
+    ACTIONS(352), 1,
       sym_identifier,
-    ACTIONS(316), 1,
+    ACTIONS(360), 1,
       anon_sym_LBRACK,
-    ACTIONS(320), 1,
+    ACTIONS(364), 1,
       anon_sym_LBRACE,
-    ACTIONS(326), 1,
+    ACTIONS(372), 1,
       aux_sym_matrix_token1,
-    ACTIONS(314), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(358), 2,
       anon_sym_LPAREN,
       anon_sym_DOT_LPAREN,
+    ACTIONS(368), 2,
+      anon_sym_EQ,
+      aux_sym__operator_token1,
     STATE(70), 2,
       sym__name,
       sym_member,
-    ACTIONS(322), 7,
+    ACTIONS(366), 5,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
-      anon_sym_EQ,
-      aux_sym__operator_token1,
       sym__transposed,
       sym_string,
     STATE(40), 7,
@@ -3542,29 +3610,31 @@ static const uint16_t ts_small_parse_table[] = {
       sym__inner,
       sym__operator,
       aux_sym_parentheses_repeat1,
-  [1379] = 9,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(310), 1,
+  [1429] = 10,
+    ACTIONS(352), 1,
       sym_identifier,
-    ACTIONS(316), 1,
+    ACTIONS(360), 1,
       anon_sym_LBRACK,
-    ACTIONS(320), 1,
+    ACTIONS(364), 1,
       anon_sym_LBRACE,
-    ACTIONS(328), 1,
+    ACTIONS(374), 1,
       aux_sym_parentheses_token1,
-    ACTIONS(314), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(358), 2,
       anon_sym_LPAREN,
       anon_sym_DOT_LPAREN,
+    ACTIONS(368), 2,
+      anon_sym_EQ,
+      aux_sym__operator_token1,
     STATE(70), 2,
       sym__name,
       sym_member,
-    ACTIONS(322), 7,
+    ACTIONS(366), 5,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
-      anon_sym_EQ,
-      aux_sym__operator_token1,
       sym__transposed,
       sym_string,
     STATE(40), 7,
@@ -3575,29 +3645,31 @@ static const uint16_t ts_small_parse_table[] = {
       sym__inner,
       sym__operator,
       aux_sym_parentheses_repeat1,
-  [1421] = 9,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(310), 1,
+  [1474] = 10,
+    ACTIONS(352), 1,
       sym_identifier,
-    ACTIONS(316), 1,
+    ACTIONS(360), 1,
       anon_sym_LBRACK,
-    ACTIONS(320), 1,
+    ACTIONS(364), 1,
       anon_sym_LBRACE,
-    ACTIONS(326), 1,
+    ACTIONS(372), 1,
       aux_sym_matrix_token2,
-    ACTIONS(314), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(358), 2,
       anon_sym_LPAREN,
       anon_sym_DOT_LPAREN,
+    ACTIONS(368), 2,
+      anon_sym_EQ,
+      aux_sym__operator_token1,
     STATE(70), 2,
       sym__name,
       sym_member,
-    ACTIONS(322), 7,
+    ACTIONS(366), 5,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
-      anon_sym_EQ,
-      aux_sym__operator_token1,
       sym__transposed,
       sym_string,
     STATE(40), 7,
@@ -3608,29 +3680,31 @@ static const uint16_t ts_small_parse_table[] = {
       sym__inner,
       sym__operator,
       aux_sym_parentheses_repeat1,
-  [1463] = 9,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(310), 1,
+  [1519] = 10,
+    ACTIONS(352), 1,
       sym_identifier,
-    ACTIONS(316), 1,
+    ACTIONS(360), 1,
       anon_sym_LBRACK,
-    ACTIONS(320), 1,
+    ACTIONS(364), 1,
       anon_sym_LBRACE,
-    ACTIONS(332), 1,
+    ACTIONS(380), 1,
       aux_sym_parentheses_token1,
-    ACTIONS(314), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(358), 2,
       anon_sym_LPAREN,
       anon_sym_DOT_LPAREN,
+    ACTIONS(378), 2,
+      anon_sym_EQ,
+      aux_sym__operator_token1,
     STATE(70), 2,
       sym__name,
       sym_member,
-    ACTIONS(330), 7,
+    ACTIONS(376), 5,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
-      anon_sym_EQ,
-      aux_sym__operator_token1,
       sym__transposed,
       sym_string,
     STATE(55), 7,
@@ -3641,29 +3715,31 @@ static const uint16_t ts_small_parse_table[] = {
       sym__inner,
       sym__operator,
       aux_sym_parentheses_repeat1,
-  [1505] = 9,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(310), 1,
+  [1564] = 10,
+    ACTIONS(352), 1,
       sym_identifier,
-    ACTIONS(316), 1,
+    ACTIONS(360), 1,
       anon_sym_LBRACK,
-    ACTIONS(318), 1,
+    ACTIONS(362), 1,
       aux_sym_matrix_token2,
-    ACTIONS(320), 1,
+    ACTIONS(364), 1,
       anon_sym_LBRACE,
-    ACTIONS(314), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(358), 2,
       anon_sym_LPAREN,
       anon_sym_DOT_LPAREN,
+    ACTIONS(384), 2,
+      anon_sym_EQ,
+      aux_sym__operator_token1,
     STATE(70), 2,
       sym__name,
       sym_member,
-    ACTIONS(334), 7,
+    ACTIONS(382), 5,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
-      anon_sym_EQ,
-      aux_sym__operator_token1,
       sym__transposed,
       sym_string,
     STATE(56), 7,
@@ -3674,29 +3750,31 @@ static const uint16_t ts_small_parse_table[] = {
       sym__inner,
       sym__operator,
       aux_sym_parentheses_repeat1,
-  [1547] = 9,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(310), 1,
+  [1609] = 10,
+    ACTIONS(352), 1,
       sym_identifier,
-    ACTIONS(316), 1,
+    ACTIONS(360), 1,
       anon_sym_LBRACK,
-    ACTIONS(320), 1,
+    ACTIONS(364), 1,
       anon_sym_LBRACE,
-    ACTIONS(336), 1,
+    ACTIONS(386), 1,
       aux_sym_parentheses_token1,
-    ACTIONS(314), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(358), 2,
       anon_sym_LPAREN,
       anon_sym_DOT_LPAREN,
+    ACTIONS(368), 2,
+      anon_sym_EQ,
+      aux_sym__operator_token1,
     STATE(70), 2,
       sym__name,
       sym_member,
-    ACTIONS(322), 7,
+    ACTIONS(366), 5,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
-      anon_sym_EQ,
-      aux_sym__operator_token1,
       sym__transposed,
       sym_string,
     STATE(40), 7,
@@ -3707,29 +3785,31 @@ static const uint16_t ts_small_parse_table[] = {
       sym__inner,
       sym__operator,
       aux_sym_parentheses_repeat1,
-  [1589] = 9,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(310), 1,
+  [1654] = 10,
+    ACTIONS(352), 1,
       sym_identifier,
-    ACTIONS(316), 1,
+    ACTIONS(360), 1,
       anon_sym_LBRACK,
-    ACTIONS(320), 1,
+    ACTIONS(364), 1,
       anon_sym_LBRACE,
-    ACTIONS(340), 1,
+    ACTIONS(392), 1,
       aux_sym_matrix_token1,
-    ACTIONS(314), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(358), 2,
       anon_sym_LPAREN,
       anon_sym_DOT_LPAREN,
+    ACTIONS(390), 2,
+      anon_sym_EQ,
+      aux_sym__operator_token1,
     STATE(70), 2,
       sym__name,
       sym_member,
-    ACTIONS(338), 7,
+    ACTIONS(388), 5,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
-      anon_sym_EQ,
-      aux_sym__operator_token1,
       sym__transposed,
       sym_string,
     STATE(69), 7,
@@ -3740,29 +3820,31 @@ static const uint16_t ts_small_parse_table[] = {
       sym__inner,
       sym__operator,
       aux_sym_parentheses_repeat1,
-  [1631] = 9,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(310), 1,
+  [1699] = 10,
+    ACTIONS(352), 1,
       sym_identifier,
-    ACTIONS(316), 1,
+    ACTIONS(360), 1,
       anon_sym_LBRACK,
-    ACTIONS(320), 1,
+    ACTIONS(364), 1,
       anon_sym_LBRACE,
-    ACTIONS(344), 1,
+    ACTIONS(398), 1,
       aux_sym_parentheses_token1,
-    ACTIONS(314), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(358), 2,
       anon_sym_LPAREN,
       anon_sym_DOT_LPAREN,
+    ACTIONS(396), 2,
+      anon_sym_EQ,
+      aux_sym__operator_token1,
     STATE(70), 2,
       sym__name,
       sym_member,
-    ACTIONS(342), 7,
+    ACTIONS(394), 5,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
-      anon_sym_EQ,
-      aux_sym__operator_token1,
       sym__transposed,
       sym_string,
     STATE(59), 7,
@@ -3773,29 +3855,31 @@ static const uint16_t ts_small_parse_table[] = {
       sym__inner,
       sym__operator,
       aux_sym_parentheses_repeat1,
-  [1673] = 9,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(310), 1,
+  [1744] = 10,
+    ACTIONS(352), 1,
       sym_identifier,
-    ACTIONS(316), 1,
+    ACTIONS(360), 1,
       anon_sym_LBRACK,
-    ACTIONS(320), 1,
+    ACTIONS(364), 1,
       anon_sym_LBRACE,
-    ACTIONS(348), 1,
+    ACTIONS(404), 1,
       aux_sym_parentheses_token1,
-    ACTIONS(314), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(358), 2,
       anon_sym_LPAREN,
       anon_sym_DOT_LPAREN,
+    ACTIONS(402), 2,
+      anon_sym_EQ,
+      aux_sym__operator_token1,
     STATE(70), 2,
       sym__name,
       sym_member,
-    ACTIONS(346), 7,
+    ACTIONS(400), 5,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
-      anon_sym_EQ,
-      aux_sym__operator_token1,
       sym__transposed,
       sym_string,
     STATE(65), 7,
@@ -3806,29 +3890,31 @@ static const uint16_t ts_small_parse_table[] = {
       sym__inner,
       sym__operator,
       aux_sym_parentheses_repeat1,
-  [1715] = 9,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(310), 1,
-      sym_identifier,
-    ACTIONS(316), 1,
-      anon_sym_LBRACK,
-    ACTIONS(320), 1,
-      anon_sym_LBRACE,
+  [1789] = 10,
     ACTIONS(352), 1,
+      sym_identifier,
+    ACTIONS(360), 1,
+      anon_sym_LBRACK,
+    ACTIONS(364), 1,
+      anon_sym_LBRACE,
+    ACTIONS(410), 1,
       aux_sym_matrix_token1,
-    ACTIONS(314), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(358), 2,
       anon_sym_LPAREN,
       anon_sym_DOT_LPAREN,
+    ACTIONS(408), 2,
+      anon_sym_EQ,
+      aux_sym__operator_token1,
     STATE(70), 2,
       sym__name,
       sym_member,
-    ACTIONS(350), 7,
+    ACTIONS(406), 5,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
-      anon_sym_EQ,
-      aux_sym__operator_token1,
       sym__transposed,
       sym_string,
     STATE(66), 7,
@@ -3839,29 +3925,31 @@ static const uint16_t ts_small_parse_table[] = {
       sym__inner,
       sym__operator,
       aux_sym_parentheses_repeat1,
-  [1757] = 9,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(310), 1,
-      sym_identifier,
-    ACTIONS(316), 1,
-      anon_sym_LBRACK,
-    ACTIONS(320), 1,
-      anon_sym_LBRACE,
+  [1834] = 10,
     ACTIONS(352), 1,
+      sym_identifier,
+    ACTIONS(360), 1,
+      anon_sym_LBRACK,
+    ACTIONS(364), 1,
+      anon_sym_LBRACE,
+    ACTIONS(410), 1,
       aux_sym_matrix_token2,
-    ACTIONS(314), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(358), 2,
       anon_sym_LPAREN,
       anon_sym_DOT_LPAREN,
+    ACTIONS(414), 2,
+      anon_sym_EQ,
+      aux_sym__operator_token1,
     STATE(70), 2,
       sym__name,
       sym_member,
-    ACTIONS(354), 7,
+    ACTIONS(412), 5,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
-      anon_sym_EQ,
-      aux_sym__operator_token1,
       sym__transposed,
       sym_string,
     STATE(67), 7,
@@ -3872,29 +3960,31 @@ static const uint16_t ts_small_parse_table[] = {
       sym__inner,
       sym__operator,
       aux_sym_parentheses_repeat1,
-  [1799] = 9,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(310), 1,
+  [1879] = 10,
+    ACTIONS(352), 1,
       sym_identifier,
-    ACTIONS(316), 1,
+    ACTIONS(360), 1,
       anon_sym_LBRACK,
-    ACTIONS(320), 1,
+    ACTIONS(364), 1,
       anon_sym_LBRACE,
-    ACTIONS(356), 1,
+    ACTIONS(416), 1,
       aux_sym_parentheses_token1,
-    ACTIONS(314), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(358), 2,
       anon_sym_LPAREN,
       anon_sym_DOT_LPAREN,
+    ACTIONS(368), 2,
+      anon_sym_EQ,
+      aux_sym__operator_token1,
     STATE(70), 2,
       sym__name,
       sym_member,
-    ACTIONS(322), 7,
+    ACTIONS(366), 5,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
-      anon_sym_EQ,
-      aux_sym__operator_token1,
       sym__transposed,
       sym_string,
     STATE(40), 7,
@@ -3905,29 +3995,31 @@ static const uint16_t ts_small_parse_table[] = {
       sym__inner,
       sym__operator,
       aux_sym_parentheses_repeat1,
-  [1841] = 9,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(310), 1,
+  [1924] = 10,
+    ACTIONS(352), 1,
       sym_identifier,
-    ACTIONS(316), 1,
+    ACTIONS(360), 1,
       anon_sym_LBRACK,
-    ACTIONS(320), 1,
+    ACTIONS(364), 1,
       anon_sym_LBRACE,
-    ACTIONS(358), 1,
+    ACTIONS(418), 1,
       aux_sym_matrix_token1,
-    ACTIONS(314), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(358), 2,
       anon_sym_LPAREN,
       anon_sym_DOT_LPAREN,
+    ACTIONS(368), 2,
+      anon_sym_EQ,
+      aux_sym__operator_token1,
     STATE(70), 2,
       sym__name,
       sym_member,
-    ACTIONS(322), 7,
+    ACTIONS(366), 5,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
-      anon_sym_EQ,
-      aux_sym__operator_token1,
       sym__transposed,
       sym_string,
     STATE(40), 7,
@@ -3938,29 +4030,31 @@ static const uint16_t ts_small_parse_table[] = {
       sym__inner,
       sym__operator,
       aux_sym_parentheses_repeat1,
-  [1883] = 9,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(310), 1,
+  [1969] = 10,
+    ACTIONS(352), 1,
       sym_identifier,
-    ACTIONS(316), 1,
+    ACTIONS(360), 1,
       anon_sym_LBRACK,
-    ACTIONS(320), 1,
+    ACTIONS(364), 1,
       anon_sym_LBRACE,
-    ACTIONS(358), 1,
+    ACTIONS(418), 1,
       aux_sym_matrix_token2,
-    ACTIONS(314), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(358), 2,
       anon_sym_LPAREN,
       anon_sym_DOT_LPAREN,
+    ACTIONS(368), 2,
+      anon_sym_EQ,
+      aux_sym__operator_token1,
     STATE(70), 2,
       sym__name,
       sym_member,
-    ACTIONS(322), 7,
+    ACTIONS(366), 5,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
-      anon_sym_EQ,
-      aux_sym__operator_token1,
       sym__transposed,
       sym_string,
     STATE(40), 7,
@@ -3971,29 +4065,31 @@ static const uint16_t ts_small_parse_table[] = {
       sym__inner,
       sym__operator,
       aux_sym_parentheses_repeat1,
-  [1925] = 9,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(310), 1,
+  [2014] = 10,
+    ACTIONS(352), 1,
       sym_identifier,
-    ACTIONS(316), 1,
+    ACTIONS(360), 1,
       anon_sym_LBRACK,
-    ACTIONS(320), 1,
+    ACTIONS(364), 1,
       anon_sym_LBRACE,
-    ACTIONS(340), 1,
+    ACTIONS(392), 1,
       aux_sym_matrix_token2,
-    ACTIONS(314), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(358), 2,
       anon_sym_LPAREN,
       anon_sym_DOT_LPAREN,
+    ACTIONS(422), 2,
+      anon_sym_EQ,
+      aux_sym__operator_token1,
     STATE(70), 2,
       sym__name,
       sym_member,
-    ACTIONS(360), 7,
+    ACTIONS(420), 5,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
-      anon_sym_EQ,
-      aux_sym__operator_token1,
       sym__transposed,
       sym_string,
     STATE(53), 7,
@@ -4004,29 +4100,31 @@ static const uint16_t ts_small_parse_table[] = {
       sym__inner,
       sym__operator,
       aux_sym_parentheses_repeat1,
-  [1967] = 9,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(310), 1,
+  [2059] = 10,
+    ACTIONS(352), 1,
       sym_identifier,
-    ACTIONS(316), 1,
+    ACTIONS(360), 1,
       anon_sym_LBRACK,
-    ACTIONS(320), 1,
+    ACTIONS(364), 1,
       anon_sym_LBRACE,
-    ACTIONS(324), 1,
+    ACTIONS(370), 1,
       aux_sym_matrix_token1,
-    ACTIONS(314), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(358), 2,
       anon_sym_LPAREN,
       anon_sym_DOT_LPAREN,
+    ACTIONS(368), 2,
+      anon_sym_EQ,
+      aux_sym__operator_token1,
     STATE(70), 2,
       sym__name,
       sym_member,
-    ACTIONS(322), 7,
+    ACTIONS(366), 5,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
-      anon_sym_EQ,
-      aux_sym__operator_token1,
       sym__transposed,
       sym_string,
     STATE(40), 7,
@@ -4037,58 +4135,45 @@ static const uint16_t ts_small_parse_table[] = {
       sym__inner,
       sym__operator,
       aux_sym_parentheses_repeat1,
-  [2009] = 5,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(362), 1,
+  [2104] = 6,
+    ACTIONS(424), 1,
       anon_sym_DOT,
     STATE(73), 1,
       sym_parentheses,
-    ACTIONS(314), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(358), 2,
       anon_sym_LPAREN,
       anon_sym_DOT_LPAREN,
-    ACTIONS(152), 13,
+    ACTIONS(188), 3,
+      anon_sym_EQ,
+      aux_sym__operator_token1,
+      sym_identifier,
+    ACTIONS(186), 10,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
-      anon_sym_EQ,
       aux_sym_parentheses_token1,
       anon_sym_LBRACK,
       aux_sym_matrix_token1,
       anon_sym_LBRACE,
       aux_sym_matrix_token2,
-      aux_sym__operator_token1,
       sym__transposed,
-      sym_identifier,
       sym_string,
-  [2038] = 2,
-    ACTIONS(25), 1,
+  [2136] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(170), 16,
-      anon_sym_LF,
-      anon_sym_SEMI,
-      anon_sym_COMMA,
+    ACTIONS(206), 4,
       anon_sym_EQ,
-      anon_sym_LPAREN,
       anon_sym_DOT,
-      anon_sym_DOT_LPAREN,
-      aux_sym_parentheses_token1,
-      anon_sym_LBRACK,
-      aux_sym_matrix_token1,
-      anon_sym_LBRACE,
-      aux_sym_matrix_token2,
       aux_sym__operator_token1,
-      sym__transposed,
       sym_identifier,
-      sym_string,
-  [2060] = 2,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(178), 15,
+    ACTIONS(204), 12,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
-      anon_sym_EQ,
       anon_sym_LPAREN,
       anon_sym_DOT_LPAREN,
       aux_sym_parentheses_token1,
@@ -4096,18 +4181,20 @@ static const uint16_t ts_small_parse_table[] = {
       aux_sym_matrix_token1,
       anon_sym_LBRACE,
       aux_sym_matrix_token2,
-      aux_sym__operator_token1,
       sym__transposed,
-      sym_identifier,
       sym_string,
-  [2081] = 2,
-    ACTIONS(25), 1,
+  [2161] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(192), 15,
+    ACTIONS(214), 3,
+      anon_sym_EQ,
+      aux_sym__operator_token1,
+      sym_identifier,
+    ACTIONS(212), 12,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
-      anon_sym_EQ,
       anon_sym_LPAREN,
       anon_sym_DOT_LPAREN,
       aux_sym_parentheses_token1,
@@ -4115,18 +4202,20 @@ static const uint16_t ts_small_parse_table[] = {
       aux_sym_matrix_token1,
       anon_sym_LBRACE,
       aux_sym_matrix_token2,
-      aux_sym__operator_token1,
       sym__transposed,
-      sym_identifier,
       sym_string,
-  [2102] = 2,
-    ACTIONS(25), 1,
+  [2185] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(212), 15,
+    ACTIONS(228), 3,
+      anon_sym_EQ,
+      aux_sym__operator_token1,
+      sym_identifier,
+    ACTIONS(226), 12,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
-      anon_sym_EQ,
       anon_sym_LPAREN,
       anon_sym_DOT_LPAREN,
       aux_sym_parentheses_token1,
@@ -4134,18 +4223,20 @@ static const uint16_t ts_small_parse_table[] = {
       aux_sym_matrix_token1,
       anon_sym_LBRACE,
       aux_sym_matrix_token2,
-      aux_sym__operator_token1,
       sym__transposed,
-      sym_identifier,
       sym_string,
-  [2123] = 2,
-    ACTIONS(25), 1,
+  [2209] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(208), 15,
+    ACTIONS(248), 3,
+      anon_sym_EQ,
+      aux_sym__operator_token1,
+      sym_identifier,
+    ACTIONS(246), 12,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
-      anon_sym_EQ,
       anon_sym_LPAREN,
       anon_sym_DOT_LPAREN,
       aux_sym_parentheses_token1,
@@ -4153,18 +4244,20 @@ static const uint16_t ts_small_parse_table[] = {
       aux_sym_matrix_token1,
       anon_sym_LBRACE,
       aux_sym_matrix_token2,
-      aux_sym__operator_token1,
       sym__transposed,
-      sym_identifier,
       sym_string,
-  [2144] = 2,
-    ACTIONS(25), 1,
+  [2233] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(186), 15,
+    ACTIONS(244), 3,
+      anon_sym_EQ,
+      aux_sym__operator_token1,
+      sym_identifier,
+    ACTIONS(242), 12,
       anon_sym_LF,
       anon_sym_SEMI,
       anon_sym_COMMA,
-      anon_sym_EQ,
       anon_sym_LPAREN,
       anon_sym_DOT_LPAREN,
       aux_sym_parentheses_token1,
@@ -4172,606 +4265,674 @@ static const uint16_t ts_small_parse_table[] = {
       aux_sym_matrix_token1,
       anon_sym_LBRACE,
       aux_sym_matrix_token2,
-      aux_sym__operator_token1,
       sym__transposed,
-      sym_identifier,
       sym_string,
-  [2165] = 8,
-    ACTIONS(3), 1,
+  [2257] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(364), 1,
+    ACTIONS(222), 3,
+      anon_sym_EQ,
+      aux_sym__operator_token1,
       sym_identifier,
-    ACTIONS(366), 1,
+    ACTIONS(220), 12,
+      anon_sym_LF,
+      anon_sym_SEMI,
+      anon_sym_COMMA,
+      anon_sym_LPAREN,
+      anon_sym_DOT_LPAREN,
+      aux_sym_parentheses_token1,
+      anon_sym_LBRACK,
+      aux_sym_matrix_token1,
+      anon_sym_LBRACE,
+      aux_sym_matrix_token2,
+      sym__transposed,
+      sym_string,
+  [2281] = 8,
+    ACTIONS(426), 1,
+      sym_identifier,
+    ACTIONS(428), 1,
       anon_sym_end,
-    ACTIONS(368), 1,
+    ACTIONS(430), 1,
       anon_sym_LBRACK,
-    ACTIONS(370), 1,
+    ACTIONS(432), 1,
       anon_sym_LBRACE,
     STATE(10), 1,
       sym__header,
     STATE(115), 1,
       sym_matrix,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
     STATE(17), 2,
       sym__name,
       sym_member,
-  [2191] = 8,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(364), 1,
+  [2308] = 8,
+    ACTIONS(426), 1,
       sym_identifier,
-    ACTIONS(366), 1,
+    ACTIONS(428), 1,
       anon_sym_end,
-    ACTIONS(368), 1,
+    ACTIONS(430), 1,
       anon_sym_LBRACK,
-    ACTIONS(370), 1,
+    ACTIONS(432), 1,
       anon_sym_LBRACE,
     STATE(11), 1,
       sym__header,
     STATE(115), 1,
       sym_matrix,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
     STATE(17), 2,
       sym__name,
       sym_member,
-  [2217] = 8,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(364), 1,
+  [2335] = 8,
+    ACTIONS(426), 1,
       sym_identifier,
-    ACTIONS(366), 1,
+    ACTIONS(428), 1,
       anon_sym_end,
-    ACTIONS(368), 1,
+    ACTIONS(430), 1,
       anon_sym_LBRACK,
-    ACTIONS(370), 1,
+    ACTIONS(432), 1,
       anon_sym_LBRACE,
     STATE(3), 1,
       sym__header,
     STATE(115), 1,
       sym_matrix,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
     STATE(17), 2,
       sym__name,
       sym_member,
-  [2243] = 5,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(372), 1,
+  [2362] = 5,
+    ACTIONS(434), 1,
       sym_identifier,
-    ACTIONS(376), 1,
+    ACTIONS(438), 1,
       anon_sym_end,
-    ACTIONS(374), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(436), 2,
       anon_sym_LF,
       anon_sym_SEMI,
     STATE(90), 2,
       sym_section,
       aux_sym_class_repeat2,
-  [2261] = 5,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(372), 1,
+  [2381] = 5,
+    ACTIONS(434), 1,
       sym_identifier,
-    ACTIONS(378), 1,
+    ACTIONS(440), 1,
       anon_sym_end,
-    ACTIONS(374), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(436), 2,
       anon_sym_LF,
       anon_sym_SEMI,
     STATE(90), 2,
       sym_section,
       aux_sym_class_repeat2,
-  [2279] = 5,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(372), 1,
+  [2400] = 5,
+    ACTIONS(434), 1,
       sym_identifier,
-    ACTIONS(382), 1,
+    ACTIONS(444), 1,
       anon_sym_end,
-    ACTIONS(380), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(442), 2,
       anon_sym_LF,
       anon_sym_SEMI,
     STATE(85), 2,
       sym_section,
       aux_sym_class_repeat2,
-  [2297] = 5,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(372), 1,
+  [2419] = 5,
+    ACTIONS(434), 1,
       sym_identifier,
-    ACTIONS(384), 1,
+    ACTIONS(446), 1,
       anon_sym_end,
-    ACTIONS(374), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(436), 2,
       anon_sym_LF,
       anon_sym_SEMI,
     STATE(90), 2,
       sym_section,
       aux_sym_class_repeat2,
-  [2315] = 5,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(372), 1,
+  [2438] = 5,
+    ACTIONS(434), 1,
       sym_identifier,
-    ACTIONS(388), 1,
+    ACTIONS(450), 1,
       anon_sym_end,
-    ACTIONS(386), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(448), 2,
       anon_sym_LF,
       anon_sym_SEMI,
     STATE(80), 2,
       sym_section,
       aux_sym_class_repeat2,
-  [2333] = 5,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(372), 1,
+  [2457] = 5,
+    ACTIONS(434), 1,
       sym_identifier,
-    ACTIONS(390), 1,
+    ACTIONS(452), 1,
       anon_sym_end,
-    ACTIONS(374), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(436), 2,
       anon_sym_LF,
       anon_sym_SEMI,
     STATE(90), 2,
       sym_section,
       aux_sym_class_repeat2,
-  [2351] = 5,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(372), 1,
+  [2476] = 5,
+    ACTIONS(434), 1,
       sym_identifier,
-    ACTIONS(394), 1,
+    ACTIONS(456), 1,
       anon_sym_end,
-    ACTIONS(392), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(454), 2,
       anon_sym_LF,
       anon_sym_SEMI,
     STATE(83), 2,
       sym_section,
       aux_sym_class_repeat2,
-  [2369] = 5,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(372), 1,
+  [2495] = 5,
+    ACTIONS(434), 1,
       sym_identifier,
-    ACTIONS(398), 1,
+    ACTIONS(460), 1,
       anon_sym_end,
-    ACTIONS(396), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(458), 2,
       anon_sym_LF,
       anon_sym_SEMI,
     STATE(88), 2,
       sym_section,
       aux_sym_class_repeat2,
-  [2387] = 5,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(372), 1,
+  [2514] = 5,
+    ACTIONS(434), 1,
       sym_identifier,
-    ACTIONS(400), 1,
+    ACTIONS(462), 1,
       anon_sym_end,
-    ACTIONS(374), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(436), 2,
       anon_sym_LF,
       anon_sym_SEMI,
     STATE(90), 2,
       sym_section,
       aux_sym_class_repeat2,
-  [2405] = 5,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(372), 1,
+  [2533] = 5,
+    ACTIONS(434), 1,
       sym_identifier,
-    ACTIONS(404), 1,
+    ACTIONS(466), 1,
       anon_sym_end,
-    ACTIONS(402), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(464), 2,
       anon_sym_LF,
       anon_sym_SEMI,
     STATE(92), 2,
       sym_section,
       aux_sym_class_repeat2,
-  [2423] = 5,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(406), 1,
+  [2552] = 5,
+    ACTIONS(468), 1,
       sym_identifier,
-    ACTIONS(412), 1,
+    ACTIONS(474), 1,
       anon_sym_end,
-    ACTIONS(409), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(471), 2,
       anon_sym_LF,
       anon_sym_SEMI,
     STATE(90), 2,
       sym_section,
       aux_sym_class_repeat2,
-  [2441] = 5,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(372), 1,
+  [2571] = 5,
+    ACTIONS(434), 1,
       sym_identifier,
-    ACTIONS(416), 1,
+    ACTIONS(478), 1,
       anon_sym_end,
-    ACTIONS(414), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(476), 2,
       anon_sym_LF,
       anon_sym_SEMI,
     STATE(81), 2,
       sym_section,
       aux_sym_class_repeat2,
-  [2459] = 5,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(372), 1,
+  [2590] = 5,
+    ACTIONS(434), 1,
       sym_identifier,
-    ACTIONS(418), 1,
+    ACTIONS(480), 1,
       anon_sym_end,
-    ACTIONS(374), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(436), 2,
       anon_sym_LF,
       anon_sym_SEMI,
     STATE(90), 2,
       sym_section,
       aux_sym_class_repeat2,
-  [2477] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(422), 1,
+  [2609] = 4,
+    ACTIONS(484), 1,
       anon_sym_RPAREN,
     STATE(95), 1,
       aux_sym_parameters_repeat1,
-    ACTIONS(420), 3,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(482), 3,
       anon_sym_COMMA,
       anon_sym_TILDE,
       sym_identifier,
-  [2492] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(426), 1,
+  [2625] = 4,
+    ACTIONS(488), 1,
       anon_sym_RPAREN,
     STATE(93), 1,
       aux_sym_parameters_repeat1,
-    ACTIONS(424), 3,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(486), 3,
       anon_sym_COMMA,
       anon_sym_TILDE,
       sym_identifier,
-  [2507] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(431), 1,
+  [2641] = 4,
+    ACTIONS(493), 1,
       anon_sym_RPAREN,
     STATE(95), 1,
       aux_sym_parameters_repeat1,
-    ACTIONS(428), 3,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(490), 3,
       anon_sym_COMMA,
       anon_sym_TILDE,
       sym_identifier,
-  [2522] = 5,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(433), 1,
+  [2657] = 5,
+    ACTIONS(495), 1,
       anon_sym_LF,
-    ACTIONS(435), 1,
+    ACTIONS(497), 1,
       anon_sym_AMP,
-    ACTIONS(437), 1,
+    ACTIONS(499), 1,
       anon_sym_DOT,
     STATE(110), 1,
       aux_sym_class_repeat1,
-  [2538] = 4,
-    ACTIONS(3), 1,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(439), 1,
+  [2674] = 4,
+    ACTIONS(501), 1,
       ts_builtin_sym_end,
-    ACTIONS(441), 1,
+    ACTIONS(503), 1,
       anon_sym_function,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
     STATE(97), 2,
       sym_open_function,
       aux_sym_file_repeat2,
-  [2552] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(27), 1,
+  [2689] = 4,
+    ACTIONS(29), 1,
       ts_builtin_sym_end,
-    ACTIONS(444), 1,
+    ACTIONS(506), 1,
       anon_sym_function,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
     STATE(97), 2,
       sym_open_function,
       aux_sym_file_repeat2,
-  [2566] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(446), 1,
+  [2704] = 4,
+    ACTIONS(508), 1,
       sym_identifier,
-    ACTIONS(448), 1,
+    ACTIONS(510), 1,
       anon_sym_end,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
     STATE(19), 2,
       sym__name,
       sym_member,
-  [2580] = 3,
-    ACTIONS(3), 1,
+  [2719] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(450), 2,
+    ACTIONS(512), 2,
       anon_sym_end,
       sym_identifier,
-    ACTIONS(452), 2,
+    ACTIONS(514), 2,
       anon_sym_LF,
       anon_sym_SEMI,
-  [2592] = 3,
-    ACTIONS(3), 1,
+  [2732] = 3,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(454), 2,
+    ACTIONS(516), 2,
       anon_sym_end,
       sym_identifier,
-    ACTIONS(456), 2,
+    ACTIONS(518), 2,
       anon_sym_LF,
       anon_sym_SEMI,
-  [2604] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(458), 1,
+  [2745] = 4,
+    ACTIONS(520), 1,
       sym_identifier,
     STATE(124), 1,
       sym_parentheses,
-    ACTIONS(460), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(522), 2,
       anon_sym_LPAREN,
       anon_sym_DOT_LPAREN,
-  [2618] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(444), 1,
+  [2760] = 4,
+    ACTIONS(506), 1,
       anon_sym_function,
-    ACTIONS(462), 1,
+    ACTIONS(524), 1,
       ts_builtin_sym_end,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
     STATE(97), 2,
       sym_open_function,
       aux_sym_file_repeat2,
-  [2632] = 5,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(435), 1,
+  [2775] = 5,
+    ACTIONS(497), 1,
       anon_sym_AMP,
-    ACTIONS(437), 1,
+    ACTIONS(499), 1,
       anon_sym_DOT,
-    ACTIONS(464), 1,
+    ACTIONS(526), 1,
       anon_sym_LF,
     STATE(108), 1,
       aux_sym_class_repeat1,
-  [2648] = 3,
-    ACTIONS(25), 1,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(437), 1,
+  [2792] = 3,
+    ACTIONS(499), 1,
       anon_sym_DOT,
-    ACTIONS(466), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(528), 2,
       anon_sym_LF,
       anon_sym_AMP,
-  [2659] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(468), 1,
+  [2804] = 4,
+    ACTIONS(530), 1,
       anon_sym_LF,
-    ACTIONS(470), 1,
+    ACTIONS(532), 1,
       anon_sym_AMP,
     STATE(106), 1,
       aux_sym_class_repeat1,
-  [2672] = 3,
-    ACTIONS(3), 1,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(473), 1,
+  [2818] = 3,
+    ACTIONS(535), 1,
       sym_identifier,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
     STATE(104), 2,
       sym__name,
       sym_member,
-  [2683] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(475), 1,
-      anon_sym_LF,
-    ACTIONS(477), 1,
+  [2830] = 4,
+    ACTIONS(497), 1,
       anon_sym_AMP,
+    ACTIONS(537), 1,
+      anon_sym_LF,
     STATE(106), 1,
       aux_sym_class_repeat1,
-  [2696] = 3,
-    ACTIONS(3), 1,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(479), 1,
+  [2844] = 3,
+    ACTIONS(539), 1,
       sym_identifier,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
     STATE(105), 2,
       sym__name,
       sym_member,
-  [2707] = 4,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(477), 1,
+  [2856] = 4,
+    ACTIONS(497), 1,
       anon_sym_AMP,
-    ACTIONS(481), 1,
+    ACTIONS(541), 1,
       anon_sym_LF,
     STATE(106), 1,
       aux_sym_class_repeat1,
-  [2720] = 3,
-    ACTIONS(3), 1,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(483), 1,
+  [2870] = 3,
+    ACTIONS(543), 1,
       sym_identifier,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
     STATE(96), 2,
       sym__name,
       sym_member,
-  [2731] = 3,
-    ACTIONS(25), 1,
-      sym_comment,
-    ACTIONS(168), 1,
+  [2882] = 3,
+    ACTIONS(206), 1,
       anon_sym_DOT,
-    ACTIONS(170), 2,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
+    ACTIONS(204), 2,
       anon_sym_LF,
       anon_sym_AMP,
-  [2742] = 3,
-    ACTIONS(3), 1,
-      sym_comment,
-    ACTIONS(485), 1,
+  [2894] = 3,
+    ACTIONS(545), 1,
       anon_sym_LF,
-    ACTIONS(487), 1,
+    ACTIONS(547), 1,
       anon_sym_LT,
-  [2752] = 3,
-    ACTIONS(3), 1,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(489), 1,
+  [2905] = 3,
+    ACTIONS(549), 1,
       anon_sym_LF,
-    ACTIONS(491), 1,
+    ACTIONS(551), 1,
       anon_sym_LT,
-  [2762] = 2,
-    ACTIONS(3), 1,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(493), 1,
+  [2916] = 2,
+    ACTIONS(553), 1,
       anon_sym_EQ,
-  [2769] = 2,
-    ACTIONS(3), 1,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(495), 1,
+  [2924] = 2,
+    ACTIONS(555), 1,
       ts_builtin_sym_end,
-  [2776] = 2,
-    ACTIONS(3), 1,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(184), 1,
+  [2932] = 2,
+    ACTIONS(220), 1,
       anon_sym_EQ,
-  [2783] = 2,
-    ACTIONS(3), 1,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(206), 1,
+  [2940] = 2,
+    ACTIONS(242), 1,
       anon_sym_EQ,
-  [2790] = 2,
-    ACTIONS(25), 1,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(497), 1,
+  [2948] = 2,
+    ACTIONS(557), 1,
       aux_sym_import_token1,
-  [2797] = 2,
-    ACTIONS(3), 1,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(176), 1,
+  [2956] = 2,
+    ACTIONS(212), 1,
       sym_identifier,
-  [2804] = 2,
-    ACTIONS(3), 1,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(499), 1,
+  [2964] = 2,
+    ACTIONS(559), 1,
       sym_identifier,
-  [2811] = 2,
-    ACTIONS(3), 1,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(210), 1,
+  [2972] = 2,
+    ACTIONS(246), 1,
       sym_identifier,
-  [2818] = 2,
-    ACTIONS(3), 1,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(501), 1,
+  [2980] = 2,
+    ACTIONS(561), 1,
       sym_identifier,
-  [2825] = 2,
-    ACTIONS(3), 1,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(503), 1,
+  [2988] = 2,
+    ACTIONS(563), 1,
       sym_identifier,
-  [2832] = 2,
-    ACTIONS(3), 1,
+    ACTIONS(3), 2,
+      sym__continuation,
       sym_comment,
-    ACTIONS(505), 1,
+  [2996] = 2,
+    ACTIONS(565), 1,
       sym_identifier,
+    ACTIONS(3), 2,
+      sym__continuation,
+      sym_comment,
 };
 
 static const uint32_t ts_small_parse_table_map[] = {
   [SMALL_STATE(15)] = 0,
-  [SMALL_STATE(16)] = 41,
-  [SMALL_STATE(17)] = 77,
-  [SMALL_STATE(18)] = 117,
-  [SMALL_STATE(19)] = 151,
-  [SMALL_STATE(20)] = 191,
-  [SMALL_STATE(21)] = 224,
-  [SMALL_STATE(22)] = 257,
-  [SMALL_STATE(23)] = 290,
-  [SMALL_STATE(24)] = 325,
-  [SMALL_STATE(25)] = 358,
-  [SMALL_STATE(26)] = 395,
-  [SMALL_STATE(27)] = 428,
-  [SMALL_STATE(28)] = 461,
-  [SMALL_STATE(29)] = 494,
-  [SMALL_STATE(30)] = 527,
-  [SMALL_STATE(31)] = 560,
-  [SMALL_STATE(32)] = 593,
-  [SMALL_STATE(33)] = 630,
-  [SMALL_STATE(34)] = 663,
-  [SMALL_STATE(35)] = 695,
-  [SMALL_STATE(36)] = 729,
-  [SMALL_STATE(37)] = 761,
-  [SMALL_STATE(38)] = 793,
-  [SMALL_STATE(39)] = 825,
-  [SMALL_STATE(40)] = 857,
-  [SMALL_STATE(41)] = 901,
-  [SMALL_STATE(42)] = 933,
-  [SMALL_STATE(43)] = 965,
-  [SMALL_STATE(44)] = 997,
-  [SMALL_STATE(45)] = 1029,
-  [SMALL_STATE(46)] = 1061,
-  [SMALL_STATE(47)] = 1093,
-  [SMALL_STATE(48)] = 1125,
-  [SMALL_STATE(49)] = 1157,
-  [SMALL_STATE(50)] = 1189,
-  [SMALL_STATE(51)] = 1221,
-  [SMALL_STATE(52)] = 1253,
-  [SMALL_STATE(53)] = 1295,
-  [SMALL_STATE(54)] = 1337,
-  [SMALL_STATE(55)] = 1379,
-  [SMALL_STATE(56)] = 1421,
-  [SMALL_STATE(57)] = 1463,
-  [SMALL_STATE(58)] = 1505,
-  [SMALL_STATE(59)] = 1547,
-  [SMALL_STATE(60)] = 1589,
-  [SMALL_STATE(61)] = 1631,
-  [SMALL_STATE(62)] = 1673,
-  [SMALL_STATE(63)] = 1715,
-  [SMALL_STATE(64)] = 1757,
-  [SMALL_STATE(65)] = 1799,
-  [SMALL_STATE(66)] = 1841,
-  [SMALL_STATE(67)] = 1883,
-  [SMALL_STATE(68)] = 1925,
-  [SMALL_STATE(69)] = 1967,
-  [SMALL_STATE(70)] = 2009,
-  [SMALL_STATE(71)] = 2038,
-  [SMALL_STATE(72)] = 2060,
-  [SMALL_STATE(73)] = 2081,
-  [SMALL_STATE(74)] = 2102,
-  [SMALL_STATE(75)] = 2123,
-  [SMALL_STATE(76)] = 2144,
-  [SMALL_STATE(77)] = 2165,
-  [SMALL_STATE(78)] = 2191,
-  [SMALL_STATE(79)] = 2217,
-  [SMALL_STATE(80)] = 2243,
-  [SMALL_STATE(81)] = 2261,
-  [SMALL_STATE(82)] = 2279,
-  [SMALL_STATE(83)] = 2297,
-  [SMALL_STATE(84)] = 2315,
-  [SMALL_STATE(85)] = 2333,
-  [SMALL_STATE(86)] = 2351,
-  [SMALL_STATE(87)] = 2369,
-  [SMALL_STATE(88)] = 2387,
-  [SMALL_STATE(89)] = 2405,
-  [SMALL_STATE(90)] = 2423,
-  [SMALL_STATE(91)] = 2441,
-  [SMALL_STATE(92)] = 2459,
-  [SMALL_STATE(93)] = 2477,
-  [SMALL_STATE(94)] = 2492,
-  [SMALL_STATE(95)] = 2507,
-  [SMALL_STATE(96)] = 2522,
-  [SMALL_STATE(97)] = 2538,
-  [SMALL_STATE(98)] = 2552,
-  [SMALL_STATE(99)] = 2566,
-  [SMALL_STATE(100)] = 2580,
-  [SMALL_STATE(101)] = 2592,
-  [SMALL_STATE(102)] = 2604,
-  [SMALL_STATE(103)] = 2618,
-  [SMALL_STATE(104)] = 2632,
-  [SMALL_STATE(105)] = 2648,
-  [SMALL_STATE(106)] = 2659,
-  [SMALL_STATE(107)] = 2672,
-  [SMALL_STATE(108)] = 2683,
-  [SMALL_STATE(109)] = 2696,
-  [SMALL_STATE(110)] = 2707,
-  [SMALL_STATE(111)] = 2720,
-  [SMALL_STATE(112)] = 2731,
-  [SMALL_STATE(113)] = 2742,
-  [SMALL_STATE(114)] = 2752,
-  [SMALL_STATE(115)] = 2762,
-  [SMALL_STATE(116)] = 2769,
-  [SMALL_STATE(117)] = 2776,
-  [SMALL_STATE(118)] = 2783,
-  [SMALL_STATE(119)] = 2790,
-  [SMALL_STATE(120)] = 2797,
-  [SMALL_STATE(121)] = 2804,
-  [SMALL_STATE(122)] = 2811,
-  [SMALL_STATE(123)] = 2818,
-  [SMALL_STATE(124)] = 2825,
-  [SMALL_STATE(125)] = 2832,
+  [SMALL_STATE(16)] = 42,
+  [SMALL_STATE(17)] = 79,
+  [SMALL_STATE(18)] = 120,
+  [SMALL_STATE(19)] = 155,
+  [SMALL_STATE(20)] = 196,
+  [SMALL_STATE(21)] = 230,
+  [SMALL_STATE(22)] = 264,
+  [SMALL_STATE(23)] = 298,
+  [SMALL_STATE(24)] = 334,
+  [SMALL_STATE(25)] = 368,
+  [SMALL_STATE(26)] = 406,
+  [SMALL_STATE(27)] = 440,
+  [SMALL_STATE(28)] = 474,
+  [SMALL_STATE(29)] = 508,
+  [SMALL_STATE(30)] = 542,
+  [SMALL_STATE(31)] = 576,
+  [SMALL_STATE(32)] = 610,
+  [SMALL_STATE(33)] = 648,
+  [SMALL_STATE(34)] = 682,
+  [SMALL_STATE(35)] = 715,
+  [SMALL_STATE(36)] = 752,
+  [SMALL_STATE(37)] = 785,
+  [SMALL_STATE(38)] = 818,
+  [SMALL_STATE(39)] = 851,
+  [SMALL_STATE(40)] = 884,
+  [SMALL_STATE(41)] = 931,
+  [SMALL_STATE(42)] = 964,
+  [SMALL_STATE(43)] = 997,
+  [SMALL_STATE(44)] = 1030,
+  [SMALL_STATE(45)] = 1063,
+  [SMALL_STATE(46)] = 1096,
+  [SMALL_STATE(47)] = 1129,
+  [SMALL_STATE(48)] = 1162,
+  [SMALL_STATE(49)] = 1195,
+  [SMALL_STATE(50)] = 1228,
+  [SMALL_STATE(51)] = 1261,
+  [SMALL_STATE(52)] = 1294,
+  [SMALL_STATE(53)] = 1339,
+  [SMALL_STATE(54)] = 1384,
+  [SMALL_STATE(55)] = 1429,
+  [SMALL_STATE(56)] = 1474,
+  [SMALL_STATE(57)] = 1519,
+  [SMALL_STATE(58)] = 1564,
+  [SMALL_STATE(59)] = 1609,
+  [SMALL_STATE(60)] = 1654,
+  [SMALL_STATE(61)] = 1699,
+  [SMALL_STATE(62)] = 1744,
+  [SMALL_STATE(63)] = 1789,
+  [SMALL_STATE(64)] = 1834,
+  [SMALL_STATE(65)] = 1879,
+  [SMALL_STATE(66)] = 1924,
+  [SMALL_STATE(67)] = 1969,
+  [SMALL_STATE(68)] = 2014,
+  [SMALL_STATE(69)] = 2059,
+  [SMALL_STATE(70)] = 2104,
+  [SMALL_STATE(71)] = 2136,
+  [SMALL_STATE(72)] = 2161,
+  [SMALL_STATE(73)] = 2185,
+  [SMALL_STATE(74)] = 2209,
+  [SMALL_STATE(75)] = 2233,
+  [SMALL_STATE(76)] = 2257,
+  [SMALL_STATE(77)] = 2281,
+  [SMALL_STATE(78)] = 2308,
+  [SMALL_STATE(79)] = 2335,
+  [SMALL_STATE(80)] = 2362,
+  [SMALL_STATE(81)] = 2381,
+  [SMALL_STATE(82)] = 2400,
+  [SMALL_STATE(83)] = 2419,
+  [SMALL_STATE(84)] = 2438,
+  [SMALL_STATE(85)] = 2457,
+  [SMALL_STATE(86)] = 2476,
+  [SMALL_STATE(87)] = 2495,
+  [SMALL_STATE(88)] = 2514,
+  [SMALL_STATE(89)] = 2533,
+  [SMALL_STATE(90)] = 2552,
+  [SMALL_STATE(91)] = 2571,
+  [SMALL_STATE(92)] = 2590,
+  [SMALL_STATE(93)] = 2609,
+  [SMALL_STATE(94)] = 2625,
+  [SMALL_STATE(95)] = 2641,
+  [SMALL_STATE(96)] = 2657,
+  [SMALL_STATE(97)] = 2674,
+  [SMALL_STATE(98)] = 2689,
+  [SMALL_STATE(99)] = 2704,
+  [SMALL_STATE(100)] = 2719,
+  [SMALL_STATE(101)] = 2732,
+  [SMALL_STATE(102)] = 2745,
+  [SMALL_STATE(103)] = 2760,
+  [SMALL_STATE(104)] = 2775,
+  [SMALL_STATE(105)] = 2792,
+  [SMALL_STATE(106)] = 2804,
+  [SMALL_STATE(107)] = 2818,
+  [SMALL_STATE(108)] = 2830,
+  [SMALL_STATE(109)] = 2844,
+  [SMALL_STATE(110)] = 2856,
+  [SMALL_STATE(111)] = 2870,
+  [SMALL_STATE(112)] = 2882,
+  [SMALL_STATE(113)] = 2894,
+  [SMALL_STATE(114)] = 2905,
+  [SMALL_STATE(115)] = 2916,
+  [SMALL_STATE(116)] = 2924,
+  [SMALL_STATE(117)] = 2932,
+  [SMALL_STATE(118)] = 2940,
+  [SMALL_STATE(119)] = 2948,
+  [SMALL_STATE(120)] = 2956,
+  [SMALL_STATE(121)] = 2964,
+  [SMALL_STATE(122)] = 2972,
+  [SMALL_STATE(123)] = 2980,
+  [SMALL_STATE(124)] = 2988,
+  [SMALL_STATE(125)] = 2996,
 };
 
 static const TSParseActionEntry ts_parse_actions[] = {
@@ -4780,237 +4941,263 @@ static const TSParseActionEntry ts_parse_actions[] = {
   [3] = {.entry = {.count = 1, .reusable = true}}, SHIFT_EXTRA(),
   [5] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_file, 0, 0, 0),
   [7] = {.entry = {.count = 1, .reusable = false}}, SHIFT(16),
-  [9] = {.entry = {.count = 1, .reusable = false}}, SHIFT(2),
+  [9] = {.entry = {.count = 1, .reusable = true}}, SHIFT(2),
   [11] = {.entry = {.count = 1, .reusable = false}}, SHIFT(14),
-  [13] = {.entry = {.count = 1, .reusable = false}}, SHIFT(79),
-  [15] = {.entry = {.count = 1, .reusable = false}}, SHIFT(57),
-  [17] = {.entry = {.count = 1, .reusable = false}}, SHIFT(102),
-  [19] = {.entry = {.count = 1, .reusable = false}}, SHIFT(119),
-  [21] = {.entry = {.count = 1, .reusable = false}}, SHIFT(52),
-  [23] = {.entry = {.count = 1, .reusable = false}}, SHIFT(58),
-  [25] = {.entry = {.count = 1, .reusable = false}}, SHIFT_EXTRA(),
-  [27] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_file, 1, 0, 0),
-  [29] = {.entry = {.count = 1, .reusable = false}}, SHIFT(4),
-  [31] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_open_function, 2, 0, 2),
-  [33] = {.entry = {.count = 1, .reusable = false}}, SHIFT(35),
-  [35] = {.entry = {.count = 1, .reusable = false}}, SHIFT(28),
-  [37] = {.entry = {.count = 2, .reusable = false}}, REDUCE(sym_open_function, 2, 0, 2), SHIFT(77),
-  [40] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_file_repeat1, 2, 0, 0),
-  [42] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_file_repeat1, 2, 0, 0), SHIFT_REPEAT(16),
-  [45] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_file_repeat1, 2, 0, 0), SHIFT_REPEAT(4),
-  [48] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_file_repeat1, 2, 0, 0), SHIFT_REPEAT(14),
-  [51] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_file_repeat1, 2, 0, 0), SHIFT_REPEAT(77),
-  [54] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_file_repeat1, 2, 0, 0), SHIFT_REPEAT(57),
-  [57] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_file_repeat1, 2, 0, 0), SHIFT_REPEAT(102),
-  [60] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_file_repeat1, 2, 0, 0), SHIFT_REPEAT(119),
-  [63] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_file_repeat1, 2, 0, 0), SHIFT_REPEAT(52),
-  [66] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_file_repeat1, 2, 0, 0), SHIFT_REPEAT(58),
-  [69] = {.entry = {.count = 1, .reusable = false}}, SHIFT(8),
-  [71] = {.entry = {.count = 1, .reusable = false}}, SHIFT(31),
-  [73] = {.entry = {.count = 1, .reusable = false}}, SHIFT(77),
-  [75] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0),
-  [77] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(16),
-  [80] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(6),
-  [83] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(14),
-  [86] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0),
-  [88] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(57),
-  [91] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(119),
-  [94] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(52),
-  [97] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(58),
-  [100] = {.entry = {.count = 1, .reusable = false}}, SHIFT(100),
-  [102] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_function_repeat1, 2, 0, 0), SHIFT_REPEAT(16),
-  [105] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_function_repeat1, 2, 0, 0), SHIFT_REPEAT(8),
-  [108] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_function_repeat1, 2, 0, 0), SHIFT_REPEAT(14),
-  [111] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_function_repeat1, 2, 0, 0),
-  [113] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_function_repeat1, 2, 0, 0), SHIFT_REPEAT(77),
-  [116] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_function_repeat1, 2, 0, 0), SHIFT_REPEAT(57),
-  [119] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_function_repeat1, 2, 0, 0), SHIFT_REPEAT(119),
-  [122] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_function_repeat1, 2, 0, 0), SHIFT_REPEAT(52),
-  [125] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_function_repeat1, 2, 0, 0), SHIFT_REPEAT(58),
-  [128] = {.entry = {.count = 1, .reusable = false}}, SHIFT(7),
-  [130] = {.entry = {.count = 1, .reusable = false}}, SHIFT(101),
-  [132] = {.entry = {.count = 1, .reusable = false}}, SHIFT(5),
-  [134] = {.entry = {.count = 1, .reusable = false}}, SHIFT(12),
-  [136] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_open_function, 2, 0, 2),
-  [138] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_open_function, 3, 0, 2),
-  [140] = {.entry = {.count = 1, .reusable = false}}, SHIFT(6),
-  [142] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_open_function, 3, 0, 2),
-  [144] = {.entry = {.count = 1, .reusable = false}}, SHIFT(27),
-  [146] = {.entry = {.count = 1, .reusable = false}}, SHIFT(13),
-  [148] = {.entry = {.count = 1, .reusable = false}}, SHIFT(33),
-  [150] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__term, 1, 0, 0),
-  [152] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__term, 1, 0, 0),
-  [154] = {.entry = {.count = 1, .reusable = false}}, SHIFT(121),
-  [156] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__name, 1, 0, 0),
-  [158] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__name, 1, 0, 0),
-  [160] = {.entry = {.count = 1, .reusable = false}}, SHIFT(26),
-  [162] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__header, 1, 0, 1),
-  [164] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__header, 1, 0, 1),
-  [166] = {.entry = {.count = 1, .reusable = false}}, SHIFT(94),
-  [168] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_member, 3, 0, 0),
-  [170] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_member, 3, 0, 0),
-  [172] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__header, 3, 0, 5),
-  [174] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__header, 3, 0, 5),
-  [176] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_parentheses, 2, 0, 0),
-  [178] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_parentheses, 2, 0, 0),
-  [180] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_import, 2, 0, 3),
-  [182] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_import, 2, 0, 3),
-  [184] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_matrix, 2, 0, 0),
-  [186] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_matrix, 2, 0, 0),
-  [188] = {.entry = {.count = 1, .reusable = false}}, SHIFT(99),
-  [190] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_call, 2, 0, 4),
-  [192] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_call, 2, 0, 4),
-  [194] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_assignment, 2, 0, 1),
-  [196] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_assignment, 2, 0, 1),
-  [198] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 3, 0, 0),
-  [200] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block, 3, 0, 0),
-  [202] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 3, 0, 2),
-  [204] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 3, 0, 2),
-  [206] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_matrix, 3, 0, 0),
-  [208] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_matrix, 3, 0, 0),
-  [210] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_parentheses, 3, 0, 0),
-  [212] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_parentheses, 3, 0, 0),
-  [214] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 4, 0, 2),
-  [216] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 4, 0, 2),
-  [218] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 2, 0, 0),
-  [220] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block, 2, 0, 0),
-  [222] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_class, 5, 0, 6),
-  [224] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_class, 5, 0, 6),
-  [226] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 1, 0, 0),
-  [228] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 1, 0, 0), REDUCE(aux_sym_function_repeat1, 1, 0, 0),
-  [231] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_function_repeat1, 1, 0, 0),
-  [233] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_class, 4, 0, 6),
-  [235] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_class, 4, 0, 6),
-  [237] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__header, 2, 0, 1),
-  [239] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__header, 2, 0, 1),
-  [241] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_parameters, 3, 0, 0),
-  [243] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_parameters, 3, 0, 0),
-  [245] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__header, 4, 0, 5),
-  [247] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__header, 4, 0, 5),
-  [249] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_parentheses_repeat1, 2, 0, 0), SHIFT_REPEAT(70),
-  [252] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_parentheses_repeat1, 2, 0, 0), SHIFT_REPEAT(40),
-  [255] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_parentheses_repeat1, 2, 0, 0), SHIFT_REPEAT(62),
-  [258] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_parentheses_repeat1, 2, 0, 0),
-  [260] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_parentheses_repeat1, 2, 0, 0), SHIFT_REPEAT(60),
-  [263] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_parentheses_repeat1, 2, 0, 0), SHIFT_REPEAT(68),
-  [266] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_parameters, 2, 0, 0),
-  [268] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_parameters, 2, 0, 0),
-  [270] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_class, 5, 0, 5),
-  [272] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_class, 5, 0, 5),
-  [274] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_class, 6, 0, 8),
-  [276] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_class, 6, 0, 8),
-  [278] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_class, 6, 0, 5),
-  [280] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_class, 6, 0, 5),
-  [282] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_class, 7, 0, 8),
-  [284] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_class, 7, 0, 8),
-  [286] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_class, 7, 0, 11),
-  [288] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_class, 7, 0, 11),
-  [290] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_class, 7, 0, 12),
-  [292] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_class, 7, 0, 12),
-  [294] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_class, 8, 0, 11),
-  [296] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_class, 8, 0, 11),
-  [298] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_class, 8, 0, 12),
-  [300] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_class, 8, 0, 12),
-  [302] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_class, 8, 0, 13),
-  [304] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_class, 8, 0, 13),
-  [306] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_class, 9, 0, 13),
-  [308] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_class, 9, 0, 13),
-  [310] = {.entry = {.count = 1, .reusable = false}}, SHIFT(70),
-  [312] = {.entry = {.count = 1, .reusable = false}}, SHIFT(54),
-  [314] = {.entry = {.count = 1, .reusable = false}}, SHIFT(62),
-  [316] = {.entry = {.count = 1, .reusable = false}}, SHIFT(60),
-  [318] = {.entry = {.count = 1, .reusable = false}}, SHIFT(22),
-  [320] = {.entry = {.count = 1, .reusable = false}}, SHIFT(68),
-  [322] = {.entry = {.count = 1, .reusable = false}}, SHIFT(40),
-  [324] = {.entry = {.count = 1, .reusable = false}}, SHIFT(75),
-  [326] = {.entry = {.count = 1, .reusable = false}}, SHIFT(29),
-  [328] = {.entry = {.count = 1, .reusable = false}}, SHIFT(30),
-  [330] = {.entry = {.count = 1, .reusable = false}}, SHIFT(55),
-  [332] = {.entry = {.count = 1, .reusable = false}}, SHIFT(20),
-  [334] = {.entry = {.count = 1, .reusable = false}}, SHIFT(56),
-  [336] = {.entry = {.count = 1, .reusable = false}}, SHIFT(122),
-  [338] = {.entry = {.count = 1, .reusable = false}}, SHIFT(69),
-  [340] = {.entry = {.count = 1, .reusable = false}}, SHIFT(76),
-  [342] = {.entry = {.count = 1, .reusable = false}}, SHIFT(59),
-  [344] = {.entry = {.count = 1, .reusable = false}}, SHIFT(120),
-  [346] = {.entry = {.count = 1, .reusable = false}}, SHIFT(65),
-  [348] = {.entry = {.count = 1, .reusable = false}}, SHIFT(72),
-  [350] = {.entry = {.count = 1, .reusable = false}}, SHIFT(66),
-  [352] = {.entry = {.count = 1, .reusable = false}}, SHIFT(117),
-  [354] = {.entry = {.count = 1, .reusable = false}}, SHIFT(67),
-  [356] = {.entry = {.count = 1, .reusable = false}}, SHIFT(74),
-  [358] = {.entry = {.count = 1, .reusable = false}}, SHIFT(118),
-  [360] = {.entry = {.count = 1, .reusable = false}}, SHIFT(53),
-  [362] = {.entry = {.count = 1, .reusable = false}}, SHIFT(123),
-  [364] = {.entry = {.count = 1, .reusable = false}}, SHIFT(23),
-  [366] = {.entry = {.count = 1, .reusable = false}}, SHIFT(25),
-  [368] = {.entry = {.count = 1, .reusable = true}}, SHIFT(63),
-  [370] = {.entry = {.count = 1, .reusable = true}}, SHIFT(64),
-  [372] = {.entry = {.count = 1, .reusable = false}}, SHIFT(9),
-  [374] = {.entry = {.count = 1, .reusable = true}}, SHIFT(90),
-  [376] = {.entry = {.count = 1, .reusable = false}}, SHIFT(49),
-  [378] = {.entry = {.count = 1, .reusable = false}}, SHIFT(45),
-  [380] = {.entry = {.count = 1, .reusable = true}}, SHIFT(85),
-  [382] = {.entry = {.count = 1, .reusable = false}}, SHIFT(46),
-  [384] = {.entry = {.count = 1, .reusable = false}}, SHIFT(34),
-  [386] = {.entry = {.count = 1, .reusable = true}}, SHIFT(80),
-  [388] = {.entry = {.count = 1, .reusable = false}}, SHIFT(47),
-  [390] = {.entry = {.count = 1, .reusable = false}}, SHIFT(48),
-  [392] = {.entry = {.count = 1, .reusable = true}}, SHIFT(83),
-  [394] = {.entry = {.count = 1, .reusable = false}}, SHIFT(36),
-  [396] = {.entry = {.count = 1, .reusable = true}}, SHIFT(88),
-  [398] = {.entry = {.count = 1, .reusable = false}}, SHIFT(50),
-  [400] = {.entry = {.count = 1, .reusable = false}}, SHIFT(51),
-  [402] = {.entry = {.count = 1, .reusable = true}}, SHIFT(92),
-  [404] = {.entry = {.count = 1, .reusable = false}}, SHIFT(42),
-  [406] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_class_repeat2, 2, 0, 0), SHIFT_REPEAT(9),
-  [409] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_class_repeat2, 2, 0, 0), SHIFT_REPEAT(90),
-  [412] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_class_repeat2, 2, 0, 0),
-  [414] = {.entry = {.count = 1, .reusable = true}}, SHIFT(81),
-  [416] = {.entry = {.count = 1, .reusable = false}}, SHIFT(43),
-  [418] = {.entry = {.count = 1, .reusable = false}}, SHIFT(44),
-  [420] = {.entry = {.count = 1, .reusable = true}}, SHIFT(95),
-  [422] = {.entry = {.count = 1, .reusable = true}}, SHIFT(38),
-  [424] = {.entry = {.count = 1, .reusable = true}}, SHIFT(93),
-  [426] = {.entry = {.count = 1, .reusable = true}}, SHIFT(41),
-  [428] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_parameters_repeat1, 2, 0, 0), SHIFT_REPEAT(95),
-  [431] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_parameters_repeat1, 2, 0, 0),
-  [433] = {.entry = {.count = 1, .reusable = false}}, SHIFT(91),
-  [435] = {.entry = {.count = 1, .reusable = false}}, SHIFT(109),
-  [437] = {.entry = {.count = 1, .reusable = true}}, SHIFT(125),
-  [439] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_file_repeat2, 2, 0, 0),
-  [441] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_file_repeat2, 2, 0, 0), SHIFT_REPEAT(78),
-  [444] = {.entry = {.count = 1, .reusable = true}}, SHIFT(78),
-  [446] = {.entry = {.count = 1, .reusable = false}}, SHIFT(19),
-  [448] = {.entry = {.count = 1, .reusable = false}}, SHIFT(32),
-  [450] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_section, 3, 0, 7),
-  [452] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_section, 3, 0, 7),
-  [454] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_section, 2, 0, 7),
-  [456] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_section, 2, 0, 7),
-  [458] = {.entry = {.count = 1, .reusable = true}}, SHIFT(114),
-  [460] = {.entry = {.count = 1, .reusable = true}}, SHIFT(61),
-  [462] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_file, 2, 0, 0),
-  [464] = {.entry = {.count = 1, .reusable = false}}, SHIFT(84),
-  [466] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_class_repeat1, 2, 0, 9),
-  [468] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_class_repeat1, 2, 0, 10),
-  [470] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_class_repeat1, 2, 0, 10), SHIFT_REPEAT(109),
-  [473] = {.entry = {.count = 1, .reusable = true}}, SHIFT(104),
-  [475] = {.entry = {.count = 1, .reusable = true}}, SHIFT(87),
-  [477] = {.entry = {.count = 1, .reusable = true}}, SHIFT(109),
-  [479] = {.entry = {.count = 1, .reusable = true}}, SHIFT(105),
-  [481] = {.entry = {.count = 1, .reusable = true}}, SHIFT(82),
-  [483] = {.entry = {.count = 1, .reusable = true}}, SHIFT(96),
-  [485] = {.entry = {.count = 1, .reusable = true}}, SHIFT(89),
-  [487] = {.entry = {.count = 1, .reusable = true}}, SHIFT(107),
-  [489] = {.entry = {.count = 1, .reusable = true}}, SHIFT(86),
-  [491] = {.entry = {.count = 1, .reusable = true}}, SHIFT(111),
-  [493] = {.entry = {.count = 1, .reusable = true}}, SHIFT(99),
-  [495] = {.entry = {.count = 1, .reusable = true}},  ACCEPT_INPUT(),
-  [497] = {.entry = {.count = 1, .reusable = true}}, SHIFT(21),
-  [499] = {.entry = {.count = 1, .reusable = true}}, SHIFT(18),
-  [501] = {.entry = {.count = 1, .reusable = true}}, SHIFT(71),
-  [503] = {.entry = {.count = 1, .reusable = true}}, SHIFT(113),
-  [505] = {.entry = {.count = 1, .reusable = true}}, SHIFT(112),
+  [13] = {.entry = {.count = 1, .reusable = true}}, SHIFT(14),
+  [15] = {.entry = {.count = 1, .reusable = false}}, SHIFT(79),
+  [17] = {.entry = {.count = 1, .reusable = false}}, SHIFT(2),
+  [19] = {.entry = {.count = 1, .reusable = true}}, SHIFT(57),
+  [21] = {.entry = {.count = 1, .reusable = false}}, SHIFT(102),
+  [23] = {.entry = {.count = 1, .reusable = false}}, SHIFT(119),
+  [25] = {.entry = {.count = 1, .reusable = true}}, SHIFT(52),
+  [27] = {.entry = {.count = 1, .reusable = true}}, SHIFT(58),
+  [29] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_file, 1, 0, 0),
+  [31] = {.entry = {.count = 1, .reusable = true}}, SHIFT(4),
+  [33] = {.entry = {.count = 1, .reusable = false}}, SHIFT(4),
+  [35] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_open_function, 2, 0, 2),
+  [37] = {.entry = {.count = 1, .reusable = true}}, SHIFT(35),
+  [39] = {.entry = {.count = 1, .reusable = false}}, SHIFT(28),
+  [41] = {.entry = {.count = 2, .reusable = false}}, REDUCE(sym_open_function, 2, 0, 2), SHIFT(77),
+  [44] = {.entry = {.count = 1, .reusable = false}}, SHIFT(35),
+  [46] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_file_repeat1, 2, 0, 0),
+  [48] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_file_repeat1, 2, 0, 0), SHIFT_REPEAT(16),
+  [51] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_file_repeat1, 2, 0, 0), SHIFT_REPEAT(4),
+  [54] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_file_repeat1, 2, 0, 0), SHIFT_REPEAT(14),
+  [57] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_file_repeat1, 2, 0, 0), SHIFT_REPEAT(14),
+  [60] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_file_repeat1, 2, 0, 0), SHIFT_REPEAT(77),
+  [63] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_file_repeat1, 2, 0, 0), SHIFT_REPEAT(4),
+  [66] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_file_repeat1, 2, 0, 0), SHIFT_REPEAT(57),
+  [69] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_file_repeat1, 2, 0, 0), SHIFT_REPEAT(102),
+  [72] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_file_repeat1, 2, 0, 0), SHIFT_REPEAT(119),
+  [75] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_file_repeat1, 2, 0, 0), SHIFT_REPEAT(52),
+  [78] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_file_repeat1, 2, 0, 0), SHIFT_REPEAT(58),
+  [81] = {.entry = {.count = 1, .reusable = true}}, SHIFT(8),
+  [83] = {.entry = {.count = 1, .reusable = false}}, SHIFT(31),
+  [85] = {.entry = {.count = 1, .reusable = false}}, SHIFT(77),
+  [87] = {.entry = {.count = 1, .reusable = false}}, SHIFT(8),
+  [89] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0),
+  [91] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(16),
+  [94] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(6),
+  [97] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(14),
+  [100] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0),
+  [102] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(14),
+  [105] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(6),
+  [108] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(57),
+  [111] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(119),
+  [114] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(52),
+  [117] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 2, 0, 0), SHIFT_REPEAT(58),
+  [120] = {.entry = {.count = 1, .reusable = false}}, SHIFT(100),
+  [122] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_function_repeat1, 2, 0, 0), SHIFT_REPEAT(16),
+  [125] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_function_repeat1, 2, 0, 0), SHIFT_REPEAT(8),
+  [128] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_function_repeat1, 2, 0, 0), SHIFT_REPEAT(14),
+  [131] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_function_repeat1, 2, 0, 0),
+  [133] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_function_repeat1, 2, 0, 0), SHIFT_REPEAT(14),
+  [136] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_function_repeat1, 2, 0, 0), SHIFT_REPEAT(77),
+  [139] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_function_repeat1, 2, 0, 0), SHIFT_REPEAT(8),
+  [142] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_function_repeat1, 2, 0, 0), SHIFT_REPEAT(57),
+  [145] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_function_repeat1, 2, 0, 0), SHIFT_REPEAT(119),
+  [148] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_function_repeat1, 2, 0, 0), SHIFT_REPEAT(52),
+  [151] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_function_repeat1, 2, 0, 0), SHIFT_REPEAT(58),
+  [154] = {.entry = {.count = 1, .reusable = true}}, SHIFT(7),
+  [156] = {.entry = {.count = 1, .reusable = false}}, SHIFT(101),
+  [158] = {.entry = {.count = 1, .reusable = false}}, SHIFT(7),
+  [160] = {.entry = {.count = 1, .reusable = true}}, SHIFT(5),
+  [162] = {.entry = {.count = 1, .reusable = false}}, SHIFT(5),
+  [164] = {.entry = {.count = 1, .reusable = true}}, SHIFT(12),
+  [166] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_open_function, 2, 0, 2),
+  [168] = {.entry = {.count = 1, .reusable = false}}, SHIFT(12),
+  [170] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_open_function, 3, 0, 2),
+  [172] = {.entry = {.count = 1, .reusable = true}}, SHIFT(6),
+  [174] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_open_function, 3, 0, 2),
+  [176] = {.entry = {.count = 1, .reusable = false}}, SHIFT(6),
+  [178] = {.entry = {.count = 1, .reusable = false}}, SHIFT(27),
+  [180] = {.entry = {.count = 1, .reusable = true}}, SHIFT(13),
+  [182] = {.entry = {.count = 1, .reusable = false}}, SHIFT(33),
+  [184] = {.entry = {.count = 1, .reusable = false}}, SHIFT(13),
+  [186] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__term, 1, 0, 0),
+  [188] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__term, 1, 0, 0),
+  [190] = {.entry = {.count = 1, .reusable = false}}, SHIFT(121),
+  [192] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__name, 1, 0, 0),
+  [194] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__name, 1, 0, 0),
+  [196] = {.entry = {.count = 1, .reusable = false}}, SHIFT(26),
+  [198] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__header, 1, 0, 1),
+  [200] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__header, 1, 0, 1),
+  [202] = {.entry = {.count = 1, .reusable = true}}, SHIFT(94),
+  [204] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_member, 3, 0, 0),
+  [206] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_member, 3, 0, 0),
+  [208] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__header, 3, 0, 5),
+  [210] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__header, 3, 0, 5),
+  [212] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_parentheses, 2, 0, 0),
+  [214] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_parentheses, 2, 0, 0),
+  [216] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_import, 2, 0, 3),
+  [218] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_import, 2, 0, 3),
+  [220] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_matrix, 2, 0, 0),
+  [222] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_matrix, 2, 0, 0),
+  [224] = {.entry = {.count = 1, .reusable = false}}, SHIFT(99),
+  [226] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_call, 2, 0, 4),
+  [228] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_call, 2, 0, 4),
+  [230] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_assignment, 2, 0, 1),
+  [232] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_assignment, 2, 0, 1),
+  [234] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 3, 0, 0),
+  [236] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block, 3, 0, 0),
+  [238] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 3, 0, 2),
+  [240] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 3, 0, 2),
+  [242] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_matrix, 3, 0, 0),
+  [244] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_matrix, 3, 0, 0),
+  [246] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_parentheses, 3, 0, 0),
+  [248] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_parentheses, 3, 0, 0),
+  [250] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_function, 4, 0, 2),
+  [252] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_function, 4, 0, 2),
+  [254] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_block, 2, 0, 0),
+  [256] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_block, 2, 0, 0),
+  [258] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_class, 5, 0, 6),
+  [260] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_class, 5, 0, 6),
+  [262] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 1, 0, 0),
+  [264] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_block_repeat1, 1, 0, 0), REDUCE(aux_sym_function_repeat1, 1, 0, 0),
+  [267] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_block_repeat1, 1, 0, 0), REDUCE(aux_sym_function_repeat1, 1, 0, 0),
+  [270] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_function_repeat1, 1, 0, 0),
+  [272] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_class, 4, 0, 6),
+  [274] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_class, 4, 0, 6),
+  [276] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__header, 2, 0, 1),
+  [278] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__header, 2, 0, 1),
+  [280] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_parameters, 3, 0, 0),
+  [282] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_parameters, 3, 0, 0),
+  [284] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym__header, 4, 0, 5),
+  [286] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym__header, 4, 0, 5),
+  [288] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_parentheses_repeat1, 2, 0, 0), SHIFT_REPEAT(70),
+  [291] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_parentheses_repeat1, 2, 0, 0), SHIFT_REPEAT(40),
+  [294] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_parentheses_repeat1, 2, 0, 0), SHIFT_REPEAT(40),
+  [297] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_parentheses_repeat1, 2, 0, 0), SHIFT_REPEAT(62),
+  [300] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_parentheses_repeat1, 2, 0, 0),
+  [302] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_parentheses_repeat1, 2, 0, 0), SHIFT_REPEAT(60),
+  [305] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_parentheses_repeat1, 2, 0, 0), SHIFT_REPEAT(68),
+  [308] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_parameters, 2, 0, 0),
+  [310] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_parameters, 2, 0, 0),
+  [312] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_class, 5, 0, 5),
+  [314] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_class, 5, 0, 5),
+  [316] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_class, 6, 0, 8),
+  [318] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_class, 6, 0, 8),
+  [320] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_class, 6, 0, 5),
+  [322] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_class, 6, 0, 5),
+  [324] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_class, 7, 0, 8),
+  [326] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_class, 7, 0, 8),
+  [328] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_class, 7, 0, 11),
+  [330] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_class, 7, 0, 11),
+  [332] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_class, 7, 0, 12),
+  [334] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_class, 7, 0, 12),
+  [336] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_class, 8, 0, 11),
+  [338] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_class, 8, 0, 11),
+  [340] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_class, 8, 0, 12),
+  [342] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_class, 8, 0, 12),
+  [344] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_class, 8, 0, 13),
+  [346] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_class, 8, 0, 13),
+  [348] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_class, 9, 0, 13),
+  [350] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_class, 9, 0, 13),
+  [352] = {.entry = {.count = 1, .reusable = false}}, SHIFT(70),
+  [354] = {.entry = {.count = 1, .reusable = true}}, SHIFT(54),
+  [356] = {.entry = {.count = 1, .reusable = false}}, SHIFT(54),
+  [358] = {.entry = {.count = 1, .reusable = true}}, SHIFT(62),
+  [360] = {.entry = {.count = 1, .reusable = true}}, SHIFT(60),
+  [362] = {.entry = {.count = 1, .reusable = true}}, SHIFT(22),
+  [364] = {.entry = {.count = 1, .reusable = true}}, SHIFT(68),
+  [366] = {.entry = {.count = 1, .reusable = true}}, SHIFT(40),
+  [368] = {.entry = {.count = 1, .reusable = false}}, SHIFT(40),
+  [370] = {.entry = {.count = 1, .reusable = true}}, SHIFT(75),
+  [372] = {.entry = {.count = 1, .reusable = true}}, SHIFT(29),
+  [374] = {.entry = {.count = 1, .reusable = true}}, SHIFT(30),
+  [376] = {.entry = {.count = 1, .reusable = true}}, SHIFT(55),
+  [378] = {.entry = {.count = 1, .reusable = false}}, SHIFT(55),
+  [380] = {.entry = {.count = 1, .reusable = true}}, SHIFT(20),
+  [382] = {.entry = {.count = 1, .reusable = true}}, SHIFT(56),
+  [384] = {.entry = {.count = 1, .reusable = false}}, SHIFT(56),
+  [386] = {.entry = {.count = 1, .reusable = true}}, SHIFT(122),
+  [388] = {.entry = {.count = 1, .reusable = true}}, SHIFT(69),
+  [390] = {.entry = {.count = 1, .reusable = false}}, SHIFT(69),
+  [392] = {.entry = {.count = 1, .reusable = true}}, SHIFT(76),
+  [394] = {.entry = {.count = 1, .reusable = true}}, SHIFT(59),
+  [396] = {.entry = {.count = 1, .reusable = false}}, SHIFT(59),
+  [398] = {.entry = {.count = 1, .reusable = true}}, SHIFT(120),
+  [400] = {.entry = {.count = 1, .reusable = true}}, SHIFT(65),
+  [402] = {.entry = {.count = 1, .reusable = false}}, SHIFT(65),
+  [404] = {.entry = {.count = 1, .reusable = true}}, SHIFT(72),
+  [406] = {.entry = {.count = 1, .reusable = true}}, SHIFT(66),
+  [408] = {.entry = {.count = 1, .reusable = false}}, SHIFT(66),
+  [410] = {.entry = {.count = 1, .reusable = true}}, SHIFT(117),
+  [412] = {.entry = {.count = 1, .reusable = true}}, SHIFT(67),
+  [414] = {.entry = {.count = 1, .reusable = false}}, SHIFT(67),
+  [416] = {.entry = {.count = 1, .reusable = true}}, SHIFT(74),
+  [418] = {.entry = {.count = 1, .reusable = true}}, SHIFT(118),
+  [420] = {.entry = {.count = 1, .reusable = true}}, SHIFT(53),
+  [422] = {.entry = {.count = 1, .reusable = false}}, SHIFT(53),
+  [424] = {.entry = {.count = 1, .reusable = false}}, SHIFT(123),
+  [426] = {.entry = {.count = 1, .reusable = false}}, SHIFT(23),
+  [428] = {.entry = {.count = 1, .reusable = false}}, SHIFT(25),
+  [430] = {.entry = {.count = 1, .reusable = true}}, SHIFT(63),
+  [432] = {.entry = {.count = 1, .reusable = true}}, SHIFT(64),
+  [434] = {.entry = {.count = 1, .reusable = false}}, SHIFT(9),
+  [436] = {.entry = {.count = 1, .reusable = true}}, SHIFT(90),
+  [438] = {.entry = {.count = 1, .reusable = false}}, SHIFT(49),
+  [440] = {.entry = {.count = 1, .reusable = false}}, SHIFT(45),
+  [442] = {.entry = {.count = 1, .reusable = true}}, SHIFT(85),
+  [444] = {.entry = {.count = 1, .reusable = false}}, SHIFT(46),
+  [446] = {.entry = {.count = 1, .reusable = false}}, SHIFT(34),
+  [448] = {.entry = {.count = 1, .reusable = true}}, SHIFT(80),
+  [450] = {.entry = {.count = 1, .reusable = false}}, SHIFT(47),
+  [452] = {.entry = {.count = 1, .reusable = false}}, SHIFT(48),
+  [454] = {.entry = {.count = 1, .reusable = true}}, SHIFT(83),
+  [456] = {.entry = {.count = 1, .reusable = false}}, SHIFT(36),
+  [458] = {.entry = {.count = 1, .reusable = true}}, SHIFT(88),
+  [460] = {.entry = {.count = 1, .reusable = false}}, SHIFT(50),
+  [462] = {.entry = {.count = 1, .reusable = false}}, SHIFT(51),
+  [464] = {.entry = {.count = 1, .reusable = true}}, SHIFT(92),
+  [466] = {.entry = {.count = 1, .reusable = false}}, SHIFT(42),
+  [468] = {.entry = {.count = 2, .reusable = false}}, REDUCE(aux_sym_class_repeat2, 2, 0, 0), SHIFT_REPEAT(9),
+  [471] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_class_repeat2, 2, 0, 0), SHIFT_REPEAT(90),
+  [474] = {.entry = {.count = 1, .reusable = false}}, REDUCE(aux_sym_class_repeat2, 2, 0, 0),
+  [476] = {.entry = {.count = 1, .reusable = true}}, SHIFT(81),
+  [478] = {.entry = {.count = 1, .reusable = false}}, SHIFT(43),
+  [480] = {.entry = {.count = 1, .reusable = false}}, SHIFT(44),
+  [482] = {.entry = {.count = 1, .reusable = true}}, SHIFT(95),
+  [484] = {.entry = {.count = 1, .reusable = true}}, SHIFT(38),
+  [486] = {.entry = {.count = 1, .reusable = true}}, SHIFT(93),
+  [488] = {.entry = {.count = 1, .reusable = true}}, SHIFT(41),
+  [490] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_parameters_repeat1, 2, 0, 0), SHIFT_REPEAT(95),
+  [493] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_parameters_repeat1, 2, 0, 0),
+  [495] = {.entry = {.count = 1, .reusable = true}}, SHIFT(91),
+  [497] = {.entry = {.count = 1, .reusable = true}}, SHIFT(109),
+  [499] = {.entry = {.count = 1, .reusable = false}}, SHIFT(125),
+  [501] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_file_repeat2, 2, 0, 0),
+  [503] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_file_repeat2, 2, 0, 0), SHIFT_REPEAT(78),
+  [506] = {.entry = {.count = 1, .reusable = true}}, SHIFT(78),
+  [508] = {.entry = {.count = 1, .reusable = false}}, SHIFT(19),
+  [510] = {.entry = {.count = 1, .reusable = false}}, SHIFT(32),
+  [512] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_section, 3, 0, 7),
+  [514] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_section, 3, 0, 7),
+  [516] = {.entry = {.count = 1, .reusable = false}}, REDUCE(sym_section, 2, 0, 7),
+  [518] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_section, 2, 0, 7),
+  [520] = {.entry = {.count = 1, .reusable = true}}, SHIFT(114),
+  [522] = {.entry = {.count = 1, .reusable = true}}, SHIFT(61),
+  [524] = {.entry = {.count = 1, .reusable = true}}, REDUCE(sym_file, 2, 0, 0),
+  [526] = {.entry = {.count = 1, .reusable = true}}, SHIFT(84),
+  [528] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_class_repeat1, 2, 0, 9),
+  [530] = {.entry = {.count = 1, .reusable = true}}, REDUCE(aux_sym_class_repeat1, 2, 0, 10),
+  [532] = {.entry = {.count = 2, .reusable = true}}, REDUCE(aux_sym_class_repeat1, 2, 0, 10), SHIFT_REPEAT(109),
+  [535] = {.entry = {.count = 1, .reusable = true}}, SHIFT(104),
+  [537] = {.entry = {.count = 1, .reusable = true}}, SHIFT(87),
+  [539] = {.entry = {.count = 1, .reusable = true}}, SHIFT(105),
+  [541] = {.entry = {.count = 1, .reusable = true}}, SHIFT(82),
+  [543] = {.entry = {.count = 1, .reusable = true}}, SHIFT(96),
+  [545] = {.entry = {.count = 1, .reusable = true}}, SHIFT(89),
+  [547] = {.entry = {.count = 1, .reusable = true}}, SHIFT(107),
+  [549] = {.entry = {.count = 1, .reusable = true}}, SHIFT(86),
+  [551] = {.entry = {.count = 1, .reusable = true}}, SHIFT(111),
+  [553] = {.entry = {.count = 1, .reusable = true}}, SHIFT(99),
+  [555] = {.entry = {.count = 1, .reusable = true}},  ACCEPT_INPUT(),
+  [557] = {.entry = {.count = 1, .reusable = false}}, SHIFT(21),
+  [559] = {.entry = {.count = 1, .reusable = true}}, SHIFT(18),
+  [561] = {.entry = {.count = 1, .reusable = true}}, SHIFT(71),
+  [563] = {.entry = {.count = 1, .reusable = true}}, SHIFT(113),
+  [565] = {.entry = {.count = 1, .reusable = true}}, SHIFT(112),
 };
 
 #ifdef __cplusplus

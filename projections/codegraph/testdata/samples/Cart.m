@@ -15,4 +15,6 @@ end
 
 function n = total(x)
     n = x';
+    n = n.*x.(field)./ ... the rest
+        n.';
 end

@@ -2,7 +2,7 @@ const { list } = require('../common');
 
 module.exports = grammar({
   name: 'matlab',
-  extras: $ => [/[ \t\r\f]/, /\.\.\..*\n/, $.comment],
+  extras: $ => [/[ \t\r\f]/, $._continuation, $.comment],
   word: $ => $.identifier,
   // Only the end of the file shows whether its functions close with "end".
   conflicts: $ => [[$.function, $.open_function]],
@@ -38,6 +38,8 @@ module.exports = grammar({
     _transposed: $ => /[\w]+'+/,
     identifier: $ => /[a-zA-Z]\w*/,
     string: $ => /'([^'\n]|'')*'|"([^"\n]|"")*"/,
+    // As bare white space, it would end every other token at its first dot.
+    _continuation: $ => /\.\.\..*\n/,
     comment: $ => /%.*|%\{[ \t]*\n([^%]|%[^}])*%\}/,
   },
 });
