@@ -11,14 +11,14 @@ func Governance(h *governance.Handlers, v *governanceview.Queries) []mcpapi.Tool
 	return []mcpapi.Tool{
 		mcpapi.Command(h.CreateGoal, mcpapi.Spec{
 			Name:             "create_goal",
-			Description:      "Set an organisational goal, optionally under a parent, whose progress becomes the mean of its children. For a piece of work use create_ticket.",
+			Description:      "Set a new goal or objective for the company, a team or an agent. A parent's progress is the mean of its children. For a piece of work use create_ticket.",
 			RequiresApproval: true,
 			Additive:         true,
 		}),
 		mcpapi.Query(v.ListGoals, mcpapi.Spec{Name: "list_goals", Description: "List organisational goals with their progress and parent, oldest first."}),
 		mcpapi.Command(h.ReportProgress, mcpapi.Spec{
 			Name:             "update_goal_progress",
-			Description:      "Set the progress, 0 to 100, of a goal without children. It rolls up to the root; 100 is achieved.",
+			Description:      "Report the progress of a goal without children, in percent. It rolls up to the root; 100 is achieved.",
 			RequiresApproval: true,
 			Idempotent:       true,
 		}),

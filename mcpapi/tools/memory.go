@@ -11,7 +11,7 @@ func Memory(h *memories.Handlers, v *memoryview.Queries) []mcpapi.Tool {
 	return []mcpapi.Tool{
 		mcpapi.Query(v.Search, mcpapi.Spec{
 			Name:        "search_memory",
-			Description: "Search the team's shared facts by words or meaning, and get the policies in force. Use it before starting work.",
+			Description: "Recall what the team knows: search its shared facts by words or meaning, and get the policies in force. Use it before starting work.",
 		}),
 		mcpapi.Command(h.Propose, mcpapi.Spec{
 			Name:        "propose_fact",
@@ -69,7 +69,7 @@ func Memory(h *memories.Handlers, v *memoryview.Queries) []mcpapi.Tool {
 		}),
 		mcpapi.Query(v.Conflicts, mcpapi.Spec{
 			Name:        "list_memory_conflicts",
-			Description: "List conflicting facts, newest first. Close an open conflict with supersede_fact.",
+			Description: "List conflicting or contradicting facts, newest first. Close an open conflict with supersede_fact.",
 		}),
 	}
 }

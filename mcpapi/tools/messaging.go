@@ -16,7 +16,7 @@ func Messaging(k *commands.Kernel, h *spaces.Handlers, v *spaceview.Queries) []m
 		}),
 		mcpapi.Query(awaitMessages(k, v), mcpapi.Spec{
 			Name:        "get_messages",
-			Description: "Read a space's newest messages, oldest first; the cursor leads to earlier ones. To catch up or wait for the next, pass after.",
+			Description: "Read a space's chat history: the newest messages, oldest first; the cursor leads to earlier ones. To catch up or wait for the next, pass after.",
 		}),
 		mcpapi.Command(h.Send, mcpapi.Spec{
 			Name:        "send_message",
@@ -34,7 +34,7 @@ func Messaging(k *commands.Kernel, h *spaces.Handlers, v *spaceview.Queries) []m
 		}),
 		mcpapi.Command(h.WriteTodos, mcpapi.Spec{
 			Name:        "todo_write",
-			Description: "Replace this conversation's checklist of steps; items you leave out are dropped. For work that others track, use tickets.",
+			Description: "Update this conversation's todo list, its checklist of steps. Send it whole: items you leave out are dropped. For work that others track, use tickets.",
 			Idempotent:  true,
 		}),
 		mcpapi.Query(v.Todos, mcpapi.Spec{

@@ -31,7 +31,7 @@ func Peers(h *peers.Handlers) []mcpapi.Tool {
 		}),
 		mcpapi.Command(h.Consult, mcpapi.Spec{
 			Name:        "consult_agent",
-			Description: "Bring whichever agent best fits a topic into a space, to answer there later. If you know whom, use ask_agent.",
+			Description: "Find the expert on a topic and bring that agent into a space, to answer there later. If you know whom, use ask_agent.",
 			Actions:     []policy.Action{policy.ProcessSpawn},
 			Additive:    true,
 		}),

@@ -22,7 +22,7 @@ func Review(h *reviews.Handlers) []mcpapi.Tool {
 		}),
 		mcpapi.Command(h.Add, mcpapi.Spec{
 			Name:        "add_review_node",
-			Description: "Record one finding in a review. If a peer has made it already, use confirm_review_node.",
+			Description: "Report one finding in a code review: a bug, suggestion or question. If a peer has made it already, use confirm_review_node.",
 			Additive:    true,
 		}),
 		mcpapi.Command(h.Confirm, mcpapi.Spec{
@@ -37,7 +37,7 @@ func Review(h *reviews.Handlers) []mcpapi.Tool {
 		}),
 		mcpapi.Command(h.Dismiss, mcpapi.Spec{
 			Name:        "dismiss_review_node",
-			Description: "Close a finding that is wrong or unwanted. Later reviewers are told not to raise it.",
+			Description: "Close a finding that is a false positive, or unwanted. Later reviewers are told not to raise it.",
 			Idempotent:  true,
 		}),
 		mcpapi.Command(h.AskPeer, mcpapi.Spec{
@@ -62,7 +62,7 @@ func Review(h *reviews.Handlers) []mcpapi.Tool {
 		}),
 		mcpapi.Command(h.Finalize, mcpapi.Spec{
 			Name:        "finalize_review",
-			Description: "Decide ship, hold or block from the live findings. start_ai_review does so itself; call it again after findings change.",
+			Description: "Finish a review with its verdict: ship, hold or block, from the live findings. start_ai_review does so itself; call it again after findings change.",
 			Additive:    true,
 		}),
 		mcpapi.Command(h.Publish, mcpapi.Spec{

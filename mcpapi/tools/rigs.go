@@ -29,7 +29,7 @@ func Rigs(h *rigs.Handlers, v *rigview.Queries) []mcpapi.Tool {
 		}),
 		mcpapi.Command(h.Close, mcpapi.Spec{
 			Name:        "rig_close",
-			Description: "Destroy a rig and everything on it, once you no longer need it.",
+			Description: "Shut down a rig (a sandbox browser, desktop or phone) and destroy everything on it, once you no longer need it.",
 			Actions:     []policy.Action{policy.EnclosureControl},
 			Idempotent:  true,
 		}),

@@ -23,7 +23,7 @@ func Skills(h *skills.Handlers) []mcpapi.Tool {
 			Actions: installs, RequiresApproval: true, OpenWorld: true,
 		}),
 		mcpapi.Inspected(mcpapi.Query, h.Sources, h.Updates, mcpapi.Spec{
-			Name: "list_skill_updates", Description: "Ask GitHub which installed skills have changed on their default branch.", OpenWorld: true,
+			Name: "list_skill_updates", Description: "Check which installed skills are outdated: those that have changed on their default branch on GitHub.", OpenWorld: true,
 		}),
 		mcpapi.Query(h.Verify, mcpapi.Spec{Name: "verify_skills", Description: "Compare each pinned skill's folder with its hash, without the network."}),
 		mcpapi.Command(h.Pin, mcpapi.Spec{

@@ -14,7 +14,7 @@ func Tickets(h *tickets.Handlers, v *ticketview.Queries) []mcpapi.Tool {
 	return []mcpapi.Tool{
 		mcpapi.Command(h.Create, mcpapi.Spec{
 			Name:        "create_ticket",
-			Description: "Record a piece of work as an open ticket. To hand part of your own work to a teammate, use delegate_ticket.",
+			Description: "Record a new piece of work (an issue, bug or task) as an open ticket. To hand part of your own work to a teammate, use delegate_ticket.",
 			Actions:     writes, RequiresApproval: true, Additive: true,
 		}),
 		mcpapi.Query(getTicket(h, v), mcpapi.Spec{
@@ -23,7 +23,7 @@ func Tickets(h *tickets.Handlers, v *ticketview.Queries) []mcpapi.Tool {
 		}),
 		mcpapi.Query(v.List, mcpapi.Spec{
 			Name:        "list_tickets",
-			Description: "List or search ticket summaries, last updated first. To find work that can start now, pass ready.",
+			Description: "List or search ticket summaries, last updated first, such as the open ones or those assigned to one agent. To find work that can start now, pass ready.",
 		}),
 		mcpapi.Command(h.Update, mcpapi.Spec{
 			Name:        "update_ticket",
@@ -72,7 +72,7 @@ func Tickets(h *tickets.Handlers, v *ticketview.Queries) []mcpapi.Tool {
 		}),
 		mcpapi.Command(h.Relate, mcpapi.Spec{
 			Name:        "ticket_relation",
-			Description: "Add or remove a link that reads: ticket_id is <relation> related_ticket_id. A new parent replaces the old; loops are refused.",
+			Description: "Add or remove a link, such as blocked by, duplicate or parent. It reads: ticket_id is <relation> related_ticket_id. A new parent replaces the old; loops are refused.",
 			Actions:     writes, RequiresApproval: true, Idempotent: true,
 		}),
 		mcpapi.Query(v.Relations, mcpapi.Spec{

@@ -86,6 +86,7 @@ func TestTheToolListSuitsEveryClient(t *testing.T) {
 	require.False(t, listed.Get("result.nextCursor").Exists())
 	catalog, _ := app.Catalog()
 	declared := catalog.For(t.Context()).Tools
+	require.Len(t, declared, 110)
 	require.Len(t, listed.Get("result.tools").Array(), len(declared))
 	for i, tool := range listed.Get("result.tools").Array() {
 		require.Regexp(t, `^[a-z0-9_]{1,32}$`, tool.Get("name").Str)

@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -33,6 +35,30 @@ func TestSearchFindsToolsWithTheirSchemas(t *testing.T) {
 
 	require.Equal(t, "[]", op.call("search_tool_bm25", `{"query": "zzzz"}`).Get("tools").Raw)
 	op.refused("invalid_argument", "search_tool_bm25", `{"query": "  "}`)
+}
+
+// The phrases are model-labelled, and were written from the tools' behaviour
+// before any description was read. Never change them, and never tune on the
+// held-out ones. docs/clients/README.md has the figures.
+func TestSearchPutsTheRightToolInItsTopThree(t *testing.T) {
+	t.Parallel()
+	op := start(t).operator(t)
+	share := func(file string) float64 {
+		content, err := os.ReadFile("testdata/" + file)
+		require.NoError(t, err)
+		lines, found := strings.Split(strings.TrimSpace(string(content)), "\n"), 0
+		for _, line := range lines {
+			phrase, right, _ := strings.Cut(line, "\t")
+			top := op.call("search_tool_bm25", `{"query": $1, "limit": 3}`, phrase).Strings("matches")
+			if slices.ContainsFunc(strings.Split(right, ","), func(tool string) bool { return slices.Contains(top, tool) }) {
+				found++
+			}
+		}
+		t.Logf("%s: %d of %d", file, found, len(lines))
+		return float64(found) / float64(len(lines))
+	}
+	require.GreaterOrEqual(t, share("phrases.tsv"), 0.9)
+	require.GreaterOrEqual(t, share("phrases-held-out.tsv"), 0.75) // a floor under the measured figure, not a target
 }
 
 func TestDiscoveryAsksTheGateForTheCallersOwnScope(t *testing.T) {
