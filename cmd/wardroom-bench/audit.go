@@ -85,7 +85,7 @@ func (r *rig) audit(output string, words ...string) probe {
 		if runtime.GOOS == "darwin" { // which counts bytes
 			peak >>= 10
 		}
-		fmt.Fprintf(os.Stderr, "audit: %s peaked at %d MB\n", words, peak)
+		fmt.Fprintf(os.Stderr, "audit: %s peaked at %d MB, and the server so far at %s KB\n", words, peak, r.peakMemory())
 		return sample{Rate: auditedEvents / took.Seconds()}, nil
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strings"
 	"time"
@@ -169,13 +168,4 @@ func (l *library) timeIndexing(ctx context.Context) error {
 	table[0] = []string{fmt.Sprintf("%d FILES, %d SYMBOLS", status.Files, status.Symbols), "SECONDS", "OF BARE PARSE", "SERVER'S PEAK KB"}
 	l.tables = append(l.tables, table)
 	return nil
-}
-
-// peakMemory is known only on Linux.
-func (l *library) peakMemory() string {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", l.server.PID()))
-	if found := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status); found != nil {
-		return string(found[1])
-	}
-	return "-"
 }

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
+	"regexp"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -143,4 +144,13 @@ func (r *rig) close() (err error) {
 		err = errors.Join(err, r.server.Stop(ctx))
 	}
 	return errors.Join(err, os.RemoveAll(r.data))
+}
+
+// peakMemory is the server's, in KB, and known only on Linux.
+func (r *rig) peakMemory() string {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", r.server.PID()))
+	if found := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status); found != nil {
+		return string(found[1])
+	}
+	return "-"
 }
