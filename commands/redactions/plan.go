@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/wardroom-mcp/wardroom/domain/bridge"
 	"github.com/wardroom-mcp/wardroom/domain/call"
 	"github.com/wardroom-mcp/wardroom/domain/confirmation"
 	"github.com/wardroom-mcp/wardroom/domain/es"
@@ -28,6 +29,8 @@ type plan struct {
 	blobs   []es.Blob
 	changes []change
 	alsoIn  []string
+	// keptIn is a related event that holds the text as structure, such as a step's id.
+	keptIn string
 }
 
 type change struct {
@@ -129,11 +132,16 @@ func (p *plan) consider(r es.Record) error {
 			if taken {
 				blanks = append(blanks, f.Blank())
 			}
+		case sameCall && r.Kind() == bridge.Calls.Kind() && f.Path == "digest":
+			blanks = append(blanks, f.Blank()) // of the arguments, and unsalted, so it would confirm a guess
 		case related:
 			blanks = append(blanks, p.secret.Copies(f, excerpt)...)
 		default:
 			keeps = keeps || len(p.secret.Copies(f, 0)) > 0
 		}
+	}
+	if related && p.keptIn == "" && p.secret.Within(redact.Mask(r, blanks).Data) {
+		p.keptIn = r.ID
 	}
 	if keeps && len(p.alsoIn) < maxAlsoIn {
 		p.alsoIn = append(p.alsoIn, r.ID)
@@ -175,6 +183,9 @@ func (p *plan) result() Result {
 	}
 	if len(p.alsoIn) > 0 {
 		result.Warnings = []string{"unrelated events hold the same text and keep it; redact those under also_in too"}
+	}
+	if p.keptIn != "" {
+		result.Warnings = append(result.Warnings, "the text stays in "+p.keptIn+", as an id, key or setting that replay depends on")
 	}
 	return result
 }

@@ -21,8 +21,8 @@ type List struct{ Servers map[string]Server }
 // Server is how to reach one. Any of its texts may hold ${NAME}, which a node
 // fills from its own environment, so that no secret is stored.
 type Server struct {
-	Name      string   `json:"name" max:"24" jsonschema:"Its tools appear as mcp__NAME__tool."`
-	Transport string   `json:"transport,omitempty" enum:"stdio,http,sse" jsonschema:"Without it, stdio for a command, sse for a URL that ends in /sse, else http."`
+	Name      string   `json:"name" audit:"keep" max:"24" jsonschema:"Its tools appear as mcp__NAME__tool."`
+	Transport string   `json:"transport,omitempty" audit:"keep" enum:"stdio,http,sse" jsonschema:"Without it, stdio for a command, sse for a URL that ends in /sse, else http."`
 	URL       string   `json:"url,omitempty" max:"2048"`
 	Headers   []string `json:"headers,omitempty" max:"2048" items:"32" jsonschema:"Such as 'Authorization: Bearer ${TOKEN}'."`
 	Command   string   `json:"command,omitempty" max:"4096" jsonschema:"A program that speaks MCP on stdio. It runs unconfined, as the server's user."`
@@ -38,7 +38,7 @@ type (
 	// Configured holds the whole configuration.
 	Configured struct{ Server }
 	Removed    struct {
-		Name string `json:"name"`
+		Name string `json:"name" audit:"keep"`
 	}
 )
 
@@ -63,9 +63,9 @@ type Call struct{ Ended bool }
 type (
 	// CallSent is stored before the request leaves.
 	CallSent struct {
-		Server string `json:"server"`
+		Server string `json:"server" audit:"keep"`
 		// Method is tools/call, resources/read or prompts/get.
-		Method string `json:"method"`
+		Method string `json:"method" audit:"keep"`
 		// Name is the tool's or prompt's, there.
 		Name string `json:"name,omitempty"`
 		// Digest is the SHA-256 of the arguments, or of a resource's URI.
@@ -73,7 +73,7 @@ type (
 	}
 	CallEnded struct {
 		// Code is empty for a success.
-		Code string `json:"code,omitempty"`
+		Code string `json:"code,omitempty" audit:"keep"`
 	}
 )
 

@@ -17,7 +17,7 @@ type Event = es.Event[Report]
 
 // Report is an agent's own account of itself.
 type Report struct {
-	Status string `json:"status,omitempty" enum:"alive,idle,stuck" default:"alive"`
+	Status string `json:"status,omitempty" audit:"keep" enum:"alive,idle,stuck" default:"alive"`
 	Run    id.Run `json:"run_id,omitempty"`
 	Note   string `json:"note,omitempty" max:"2048"`
 }

@@ -125,7 +125,7 @@ type (
 		Description string `json:"description,omitempty"`
 	}
 	AccessGranted struct {
-		Name   string      `json:"domain_name"`
+		Name   string      `json:"domain_name" audit:"keep"`
 		Role   roster.Role `json:"role"`
 		Access Access      `json:"access"`
 	}

@@ -50,9 +50,9 @@ type Message struct {
 
 // Sender is who a message is shown as coming from.
 type Sender struct {
-	SenderID string `json:"sender_id"`
+	SenderID string `json:"sender_id" audit:"keep"`
 	// SenderType is user or agent.
-	SenderType string `json:"sender_type"`
+	SenderType string `json:"sender_type" audit:"keep"`
 }
 
 // Server is the sender of what Wardroom says by itself.

@@ -96,7 +96,7 @@ type (
 	Set struct {
 		Place
 		// Kind is goal or loop.
-		Kind string `json:"kind"`
+		Kind string `json:"kind" audit:"keep"`
 		Text string `json:"text"`
 		Limits
 	}

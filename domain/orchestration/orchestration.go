@@ -81,7 +81,7 @@ type (
 	}
 	Approved struct {
 		Revision int      `json:"revision"`
-		Keys     []string `json:"keys"`
+		Keys     []string `json:"keys" audit:"keep"`
 	}
 	Advanced struct {
 		To    Status `json:"to"`

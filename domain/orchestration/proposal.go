@@ -29,7 +29,7 @@ type Proposal struct {
 	Roles       []Role      `json:"roles,omitempty" items:"100"`
 	SubTickets  []SubTicket `json:"subTickets,omitempty" items:"100"`
 	Synthesis   Synthesis   `json:"synthesis,omitzero"`
-	DriftPolicy string      `json:"driftPolicy,omitempty" enum:"annotate,stopAndAsk"`
+	DriftPolicy string      `json:"driftPolicy,omitempty" audit:"keep" enum:"annotate,stopAndAsk"`
 	Options
 }
 
@@ -37,7 +37,7 @@ type Proposal struct {
 type Options struct {
 	Research struct {
 		Stage
-		RoleKey string `json:"roleKey,omitempty"`
+		RoleKey string `json:"roleKey,omitempty" audit:"keep"`
 	} `json:"research,omitzero"`
 	Discussion Stage `json:"discussion,omitzero"`
 	Budget     struct {
@@ -54,7 +54,7 @@ type Stage struct {
 
 // Role is filled by an agent of the workspace, or by a new hire.
 type Role struct {
-	Key      string   `json:"roleKey,omitempty" max:"100"`
+	Key      string   `json:"roleKey,omitempty" audit:"keep" max:"100"`
 	Title    string   `json:"title,omitempty" max:"200"`
 	Existing id.Agent `json:"existingAgentId,omitempty"`
 	Hire     *Hire    `json:"hireSpec,omitempty"`
@@ -66,23 +66,23 @@ type Hire struct {
 	Title   string   `json:"title,omitempty" max:"200"`
 	Skills  []string `json:"skills,omitempty" max:"100" items:"100"`
 	Persona string   `json:"persona,omitempty" max:"8192"`
-	Role    string   `json:"role,omitempty" max:"100"`
+	Role    string   `json:"role,omitempty" audit:"keep" max:"100"`
 }
 
 // Task is one piece of work in a graph.
 type Task struct {
-	Key          string          `json:"key,omitempty" max:"100"`
+	Key          string          `json:"key,omitempty" audit:"keep" max:"100"`
 	Title        string          `json:"title,omitempty" max:"500"`
 	Description  string          `json:"description,omitempty" max:"16384"`
-	DependsOn    []string        `json:"dependsOn,omitempty" max:"100" items:"100"`
+	DependsOn    []string        `json:"dependsOn,omitempty" audit:"keep" max:"100" items:"100"`
 	OutputSchema json.RawMessage `json:"expectedOutputSchema,omitempty"`
-	Priority     string          `json:"priority,omitempty" max:"100"`
+	Priority     string          `json:"priority,omitempty" audit:"keep" max:"100"`
 	Provenance   []Source        `json:"provenance,omitempty" items:"100"`
 }
 
 // Source is something that a task rests on.
 type Source struct {
-	Kind  string `json:"kind,omitempty" enum:"symbol,file,memory,message,goal,answer"`
+	Kind  string `json:"kind,omitempty" audit:"keep" enum:"symbol,file,memory,message,goal,answer"`
 	Ref   string `json:"ref,omitempty" max:"1000"`
 	Label string `json:"label,omitempty" max:"1000"`
 }
@@ -90,12 +90,12 @@ type Source struct {
 // SubTicket is a task and who does it.
 type SubTicket struct {
 	Task
-	RoleKey string `json:"roleKey,omitempty" max:"100"`
+	RoleKey string `json:"roleKey,omitempty" audit:"keep" max:"100"`
 }
 
 // Synthesis is the last step, which makes the deliverable.
 type Synthesis struct {
-	RoleKey      string          `json:"roleKey,omitempty" max:"100"`
+	RoleKey      string          `json:"roleKey,omitempty" audit:"keep" max:"100"`
 	Prompt       string          `json:"prompt,omitempty"`
 	OutputSchema json.RawMessage `json:"outputSchema,omitempty" jsonschema:"JSON Schema with a gaps array."`
 }

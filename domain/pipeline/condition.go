@@ -14,13 +14,13 @@ import (
 // Predicate is a test on a run's values.
 type Predicate struct {
 	// Type is and, or, not, fileExists or comparison, which is the default.
-	Type string      `json:"type,omitempty"`
+	Type string      `json:"type,omitempty" audit:"keep"`
 	Of   []Predicate `json:"of,omitempty"`
 	// Path lies in the folder of the run's scripts.
-	Path string `json:"path,omitempty"`
+	Path string `json:"path,omitempty" audit:"keep"`
 	// Left is a key, and Right a value, in which placeholders are filled.
-	Left  string          `json:"left,omitempty"`
-	Op    string          `json:"op,omitempty"`
+	Left  string          `json:"left,omitempty" audit:"keep"`
+	Op    string          `json:"op,omitempty" audit:"keep"`
 	Right json.RawMessage `json:"right,omitempty"`
 }
 

@@ -45,20 +45,20 @@ func (s Status) Ended() bool { return s == Completed || s == Failed || s == Canc
 type Brief struct {
 	Template Template `json:"template"`
 	Payload  Values   `json:"payload"`
-	Trigger  string   `json:"trigger_id,omitempty"`
+	Trigger  string   `json:"trigger_id,omitempty" audit:"keep"`
 	// Parent is the step of another run that waits for this one.
 	Parent       Attempt `json:"parent,omitzero"`
-	Orchestrated string  `json:"orchestration_id,omitempty"`
+	Orchestrated string  `json:"orchestration_id,omitempty" audit:"keep"`
 	// Space is told of drift.
 	Space id.Space `json:"space_id,omitempty"`
 	// Held are the steps that wait for the operator's approval.
-	Held []string `json:"held,omitempty"`
+	Held []string `json:"held,omitempty" audit:"keep"`
 }
 
 // Attempt is one try at one step.
 type Attempt struct {
 	Run    RunID  `json:"pipeline_run_id"`
-	Step   string `json:"step_id"`
+	Step   string `json:"step_id" audit:"keep"`
 	Number int    `json:"attempt"`
 }
 
@@ -124,7 +124,7 @@ type (
 	StepCompleted struct {
 		Attempt
 		Output json.RawMessage `json:"output,omitempty"`
-		Route  string          `json:"route,omitempty"`
+		Route  string          `json:"route,omitempty" audit:"keep"`
 	}
 	StepFailed struct {
 		Attempt
@@ -136,11 +136,11 @@ type (
 		Work
 	}
 	StepSkipped struct {
-		Step string `json:"step_id"`
+		Step string `json:"step_id" audit:"keep"`
 	}
 	Charged struct {
 		// For is the agent run or child run.
-		For string `json:"for_id"`
+		For string `json:"for_id" audit:"keep"`
 		Spent
 	}
 	Drifted struct {
@@ -152,7 +152,7 @@ type (
 	}
 	// Released lets held steps start, or with none, ends a pause.
 	Released struct {
-		Steps []string `json:"step_ids,omitempty"`
+		Steps []string `json:"step_ids,omitempty" audit:"keep"`
 	}
 	Suspended struct{}
 	Resumed   struct{}

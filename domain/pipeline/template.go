@@ -33,7 +33,7 @@ const (
 
 // Template is a pipeline as a person writes it.
 type Template struct {
-	ID          string  `json:"templateId"`
+	ID          string  `json:"templateId" audit:"keep"`
 	Name        string  `json:"name,omitempty"`
 	Description string  `json:"description,omitempty"`
 	Version     int     `json:"version,omitempty"`
@@ -64,9 +64,9 @@ func (t Template) HandsOff() bool {
 
 // Input is a value that a run starts with.
 type Input struct {
-	Key      string          `json:"key"`
+	Key      string          `json:"key" audit:"keep"`
 	Label    string          `json:"label,omitempty"`
-	Type     string          `json:"type,omitempty"`
+	Type     string          `json:"type,omitempty" audit:"keep"`
 	Required bool            `json:"required,omitempty"`
 	Default  json.RawMessage `json:"default,omitempty"`
 	Options  []string        `json:"options,omitempty"`
@@ -74,19 +74,19 @@ type Input struct {
 
 // Step is one node of the graph.
 type Step struct {
-	ID       string   `json:"id"`
-	Kind     string   `json:"kind"`
-	Body     string   `json:"bodyKey,omitempty"`
+	ID       string   `json:"id" audit:"keep"`
+	Kind     string   `json:"kind" audit:"keep"`
+	Body     string   `json:"bodyKey,omitempty" audit:"keep"`
 	Triggers []Edge   `json:"triggers,omitempty"`
-	WaitFor  []string `json:"waitForStepIds,omitempty"`
+	WaitFor  []string `json:"waitForStepIds,omitempty" audit:"keep"`
 	Config   Config   `json:"config,omitzero"`
 }
 
 // Edge leads to a step once all its sources have completed, and a router among
 // them has chosen Route.
 type Edge struct {
-	Sources []string `json:"sourceStepIds"`
-	Route   string   `json:"routeKey,omitempty"`
+	Sources []string `json:"sourceStepIds" audit:"keep"`
+	Route   string   `json:"routeKey,omitempty" audit:"keep"`
 }
 
 // Does returns the step's body, or "" if it has no work to do.
@@ -112,16 +112,16 @@ func (s Step) Sources() []string {
 // Config holds a step's settings.
 type Config struct {
 	Label          string          `json:"label,omitempty"`
-	Agent          string          `json:"agentId,omitempty"`
-	Team           string          `json:"teamId,omitempty"`
-	DispatchMode   string          `json:"dispatchMode,omitempty"`
+	Agent          string          `json:"agentId,omitempty" audit:"keep"`
+	Team           string          `json:"teamId,omitempty" audit:"keep"`
+	DispatchMode   string          `json:"dispatchMode,omitempty" audit:"keep"`
 	Prompt         string          `json:"prompt,omitempty"`
 	Script         string          `json:"script,omitempty"`
-	InputKeys      []string        `json:"inputKeys,omitempty"`
-	OutputKey      string          `json:"outputKey,omitempty"`
+	InputKeys      []string        `json:"inputKeys,omitempty" audit:"keep"`
+	OutputKey      string          `json:"outputKey,omitempty" audit:"keep"`
 	OutputSchema   json.RawMessage `json:"outputSchema,omitempty"`
-	OutputMode     string          `json:"outputMode,omitempty"`
-	Reducer        string          `json:"reducer,omitempty"`
+	OutputMode     string          `json:"outputMode,omitempty" audit:"keep"`
+	Reducer        string          `json:"reducer,omitempty" audit:"keep"`
 	TimeoutMs      int64           `json:"timeoutMs,omitempty"`
 	ContinueOnFail bool            `json:"continueOnFail,omitempty"`
 	Retry          Retry           `json:"retryPolicy,omitzero"`
@@ -131,23 +131,23 @@ type Config struct {
 // Retry says how often a failed step is tried again.
 type Retry struct {
 	MaxAttempts    int    `json:"maxAttempts,omitempty"`
-	Backoff        string `json:"backoff,omitempty"`
+	Backoff        string `json:"backoff,omitempty" audit:"keep"`
 	InitialDelayMs *int64 `json:"initialDelayMs,omitempty"`
 }
 
 // Extras are the settings of particular bodies.
 type Extras struct {
-	Space       string     `json:"spaceId,omitempty"`
-	Mode        string     `json:"mode,omitempty"`
-	Ticket      string     `json:"ticketId,omitempty"`
+	Space       string     `json:"spaceId,omitempty" audit:"keep"`
+	Mode        string     `json:"mode,omitempty" audit:"keep"`
+	Ticket      string     `json:"ticketId,omitempty" audit:"keep"`
 	Content     string     `json:"content,omitempty"`
-	IterableKey string     `json:"iterableKey,omitempty"`
-	ItemKey     string     `json:"itemKey,omitempty"`
-	Template    string     `json:"templateId,omitempty"`
+	IterableKey string     `json:"iterableKey,omitempty" audit:"keep"`
+	ItemKey     string     `json:"itemKey,omitempty" audit:"keep"`
+	Template    string     `json:"templateId,omitempty" audit:"keep"`
 	Predicate   *Predicate `json:"predicate,omitempty"`
-	SwitchKey   string     `json:"switchKey,omitempty"`
-	Cases       []string   `json:"cases,omitempty"`
-	Default     string     `json:"default,omitempty"`
+	SwitchKey   string     `json:"switchKey,omitempty" audit:"keep"`
+	Cases       []string   `json:"cases,omitempty" audit:"keep"`
+	Default     string     `json:"default,omitempty" audit:"keep"`
 	Network     bool       `json:"network,omitempty"`
 	// Idempotent is false for a step that must not run again after an interruption.
 	Idempotent *bool `json:"idempotent,omitempty"`

@@ -34,15 +34,15 @@ func (TriggerID) Prefix() string { return "trg" }
 
 // Setting is what the operator says about a trigger.
 type Setting struct {
-	EventType  string `json:"event_type" max:"100" jsonschema:"manual, schedule, webhook, or an event such as TicketAssigned."`
-	TemplateID string `json:"template_id" max:"100"`
+	EventType  string `json:"event_type" audit:"keep" max:"100" jsonschema:"manual, schedule, webhook, or an event such as TicketAssigned."`
+	TemplateID string `json:"template_id" audit:"keep" max:"100"`
 	Disabled   bool   `json:"disabled,omitempty"`
 	Match      Values `json:"match,omitempty" max:"8192" jsonschema:"Payload values that must hold; a list means any of them."`
 	Inputs     Values `json:"inputs,omitempty" jsonschema:"Values for the template's inputs."`
-	Cron       string `json:"schedule,omitempty" max:"200" jsonschema:"Five cron fields, or every:SECONDS."`
-	Zone       string `json:"timezone,omitempty" max:"100" jsonschema:"An IANA zone; UTC if left out."`
+	Cron       string `json:"schedule,omitempty" audit:"keep" max:"200" jsonschema:"Five cron fields, or every:SECONDS."`
+	Zone       string `json:"timezone,omitempty" audit:"keep" max:"100" jsonschema:"An IANA zone; UTC if left out."`
 	SkipMissed bool   `json:"skip_missed,omitempty" jsonschema:"Do not make up for a time at which the server was down."`
-	SecretEnv  string `json:"secret_env,omitempty" max:"100" jsonschema:"The server's variable that holds a webhook's signing key. Without it, the URL's token is the key."`
+	SecretEnv  string `json:"secret_env,omitempty" audit:"keep" max:"100" jsonschema:"The server's variable that holds a webhook's signing key. Without it, the URL's token is the key."`
 }
 
 // ID is the same for one event type and template in a workspace.
@@ -55,7 +55,7 @@ type Trigger struct {
 	ID TriggerID `json:"id"`
 	Setting
 	// TokenHash is that of a webhook's URL token.
-	TokenHash string `json:"token_hash,omitempty"`
+	TokenHash string `json:"token_hash,omitempty" audit:"keep"`
 	// Revision tells this setting's timers from an earlier one's.
 	Revision int64 `json:"-"`
 	// Since keeps a reactor that is behind from firing it for an older event.

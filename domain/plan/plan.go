@@ -43,7 +43,7 @@ type Plan struct {
 // Node is one step of a plan. Only work is carried out.
 type Node struct {
 	orchestration.Task
-	Type string `json:"type,omitempty" enum:"research,work,discussion,synthesis" default:"work"`
+	Type string `json:"type,omitempty" audit:"keep" enum:"research,work,discussion,synthesis" default:"work"`
 }
 
 // Clarification is a question that was settled while planning.
@@ -115,7 +115,7 @@ type (
 	}
 	Approved struct {
 		ID   ID       `json:"id"`
-		Keys []string `json:"keys,omitempty"`
+		Keys []string `json:"keys,omitempty" audit:"keep"`
 	}
 	Rejected struct {
 		ID           ID              `json:"id"`

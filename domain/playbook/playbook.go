@@ -45,8 +45,8 @@ type Saved struct {
 
 // Param is a value that a run of the playbook supplies.
 type Param struct {
-	Name        string   `json:"name" max:"100"`
-	Type        string   `json:"type,omitempty" enum:"string,enumeration,repoRef,agentRef" default:"string"`
+	Name        string   `json:"name" audit:"keep" max:"100"`
+	Type        string   `json:"type,omitempty" audit:"keep" enum:"string,enumeration,repoRef,agentRef" default:"string"`
 	Description string   `json:"description,omitempty" max:"2048"`
 	Required    bool     `json:"required,omitempty" default:"true"`
 	Default     string   `json:"default,omitempty" max:"8192"`

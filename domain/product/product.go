@@ -83,7 +83,7 @@ type (
 		Size    int        `json:"size"`
 		Summary string     `json:"summary,omitempty"`
 		// BlockIDs is set for a block document.
-		BlockIDs     []string   `json:"block_ids,omitempty"`
+		BlockIDs     []string   `json:"block_ids,omitempty" audit:"keep"`
 		RestoredFrom RevisionID `json:"restored_from,omitempty"`
 	}
 	// Shown is an artifact's card in a conversation.

@@ -42,9 +42,9 @@ type Recipe struct {
 
 // Access is what a confined run may see of its host. Only the operator sets or reads it.
 type Access struct {
-	ReadPaths  []string `json:"read_paths,omitzero" max:"4096" items:"100" jsonschema:"Absolute paths that a confined run may read."`
-	WritePaths []string `json:"write_paths,omitzero" max:"4096" items:"100" jsonschema:"Absolute paths that it may also write."`
-	EnvNames   []string `json:"env_names,omitzero" max:"200" items:"100" jsonschema:"Names of the server's environment variables that it gets."`
+	ReadPaths  []string `json:"read_paths,omitzero" audit:"keep" max:"4096" items:"100" jsonschema:"Absolute paths that a confined run may read."`
+	WritePaths []string `json:"write_paths,omitzero" audit:"keep" max:"4096" items:"100" jsonschema:"Absolute paths that it may also write."`
+	EnvNames   []string `json:"env_names,omitzero" audit:"keep" max:"200" items:"100" jsonschema:"Names of the server's environment variables that it gets."`
 }
 
 // Profile is a whole runtime profile.

@@ -30,7 +30,7 @@ func (r Repo) Gone() bool { return r.Removed }
 // Checkout is where a repo is and where it came from.
 type Checkout struct {
 	Name     string `json:"name"`
-	Path     string `json:"path"`
+	Path     string `json:"path" audit:"keep"`
 	Position int    `json:"position"`
 	Remote
 }
@@ -39,9 +39,9 @@ type Checkout struct {
 // hold a password.
 type Remote struct {
 	// Forge is github, gitlab, bitbucket, or else local.
-	Forge      string `json:"forge"`
-	Owner      string `json:"remote_owner,omitempty"`
-	RemoteName string `json:"remote_name,omitempty"`
+	Forge      string `json:"forge" audit:"keep"`
+	Owner      string `json:"remote_owner,omitempty" audit:"keep"`
+	RemoteName string `json:"remote_name,omitempty" audit:"keep"`
 }
 
 // FullName is owner/name, or empty without a remote.

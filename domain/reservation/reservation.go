@@ -53,13 +53,13 @@ type Terms struct {
 type (
 	// Reserved replaces the agent's reservations of the same patterns.
 	Reserved struct {
-		Patterns []string `json:"patterns"`
+		Patterns []string `json:"patterns" audit:"keep"`
 		Terms
 	}
 	// Released names no pattern for all of the agent's.
 	Released struct {
 		Agent    id.Agent `json:"agent_id"`
-		Patterns []string `json:"patterns,omitempty"`
+		Patterns []string `json:"patterns,omitempty" audit:"keep"`
 	}
 )
 

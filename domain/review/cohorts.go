@@ -28,9 +28,9 @@ type Symbol struct{ File, Name, Owner string }
 
 // Cohort is changed files that are best read together.
 type Cohort struct {
-	Key      string    `json:"cohort_key"`
+	Key      string    `json:"cohort_key" audit:"keep"`
 	Title    string    `json:"title"`
-	Files    []string  `json:"files"`
+	Files    []string  `json:"files" audit:"keep"`
 	Weight   int       `json:"weight"`
 	Summary  string    `json:"summary_markdown,omitempty"`
 	Diagrams []Diagram `json:"diagrams,omitempty"`
@@ -119,7 +119,7 @@ func (r Review) Cohort(key string) (Cohort, error) {
 
 // CohortSummarized replaces a cohort's summary.
 type CohortSummarized struct {
-	Key     string `json:"cohort_key" max:"100"`
+	Key     string `json:"cohort_key" audit:"keep" max:"100"`
 	Summary string `json:"summary_markdown" max:"8192"`
 }
 

@@ -22,7 +22,7 @@ const (
 
 // Drawing is a diagram as an agent gives it.
 type Drawing struct {
-	Kind         string     `json:"kind,omitempty" enum:"sequence,entityRelation,stateMachine" default:"sequence"`
+	Kind         string     `json:"kind,omitempty" audit:"keep" enum:"sequence,entityRelation,stateMachine" default:"sequence"`
 	Title        string     `json:"title,omitempty"`
 	Participants []string   `json:"participants,omitempty"`
 	Messages     []Call     `json:"messages,omitempty"`
@@ -49,7 +49,7 @@ type (
 	// Relation is an arrow between entities.
 	Relation struct {
 		Arrow
-		Cardinality string `json:"cardinality,omitempty" default:"||--o{"`
+		Cardinality string `json:"cardinality,omitempty" audit:"keep" default:"||--o{"`
 	}
 	// Entity is a table or type.
 	Entity struct {
@@ -121,7 +121,7 @@ func (d Drawing) Against(g Graph, drop bool) Diagram {
 
 // DiagramAdded appends a diagram to a cohort.
 type DiagramAdded struct {
-	Key     string  `json:"cohort_key"`
+	Key     string  `json:"cohort_key" audit:"keep"`
 	Diagram Diagram `json:"diagram"`
 }
 

@@ -21,7 +21,7 @@ type Counts struct {
 
 // Tally is the outcome of a finalization.
 type Tally struct {
-	ID          string     `json:"review_id"`
+	ID          string     `json:"review_id" audit:"keep"`
 	Message     id.Message `json:"summary_message_id"`
 	Verdict     Verdict    `json:"verdict"`
 	Confidence  float64    `json:"verdict_confidence"`
@@ -29,13 +29,13 @@ type Tally struct {
 	Confirmed   int        `json:"consensus_ready"`
 	Unconfirmed int        `json:"needs_adjudication"`
 	// Incomplete says why nobody saw the change through, which rules out ship.
-	Incomplete string `json:"incomplete,omitempty"`
+	Incomplete string `json:"incomplete,omitempty" audit:"keep"`
 }
 
 // Summary is a finalization.
 type Summary struct {
 	Tally
-	Head        string       `json:"head_sha"`
+	Head        string       `json:"head_sha" audit:"keep"`
 	Headline    string       `json:"headline,omitempty"`
 	Note        string       `json:"editorial_note,omitempty"`
 	Walkthrough string       `json:"walkthrough,omitempty"`

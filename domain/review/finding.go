@@ -78,14 +78,14 @@ const (
 
 // Labels say what a finding is and where.
 type Labels struct {
-	Type       string   `json:"node_type" enum:"bug,suggestion,recommendation,question,ticket"`
+	Type       string   `json:"node_type" audit:"keep" enum:"bug,suggestion,recommendation,question,ticket"`
 	Priority   Priority `json:"priority"`
 	Confidence float64  `json:"confidence" range:"0,1"`
 	File       string   `json:"file_path,omitempty" max:"1024"`
 	Line       int      `json:"line_number,omitempty" range:"1,10000000"`
 	LineEnd    int      `json:"line_end,omitempty" range:"1,10000000"`
-	Cohort     string   `json:"cohort_key,omitempty" max:"100"`
-	Axis       string   `json:"axis,omitempty" enum:"correctness,security,test_gap,performance,visual,api_contract"`
+	Cohort     string   `json:"cohort_key,omitempty" audit:"keep" max:"100"`
+	Axis       string   `json:"axis,omitempty" audit:"keep" enum:"correctness,security,test_gap,performance,visual,api_contract"`
 	Category   Category `json:"category,omitempty"`
 	Severity   Severity `json:"severity,omitempty" jsonschema:"Overrides priority."`
 	Effort     Effort   `json:"effort,omitempty"`
@@ -116,9 +116,9 @@ type Finding struct {
 	ID id.Message `json:"message_id"`
 	Claim
 	// Principal is whose token made it. A token that may name any agent is still one author.
-	Principal string `json:"principal"`
+	Principal string `json:"principal" audit:"keep"`
 	// Head is the commit that its lines refer to.
-	Head        string     `json:"head_sha"`
+	Head        string     `json:"head_sha" audit:"keep"`
 	State       State      `json:"status"`
 	ConfirmedBy []id.Agent `json:"confirmed_by,omitempty"`
 }

@@ -64,7 +64,7 @@ func (c Publish) Select(r Review) (findings []Finding, kind string) {
 // Publication is one request to GitHub. It has an ID once GitHub is known to have taken it.
 type Publication struct {
 	ID       int64  `json:"review_id"`
-	Event    string `json:"event"`
+	Event    string `json:"event" audit:"keep"`
 	Findings int    `json:"finding_count"`
 	Inline   int    `json:"inline_count"`
 	Fallback bool   `json:"used_body_fallback"`
@@ -73,7 +73,7 @@ type Publication struct {
 
 // PublishAttempted comes before each request, so that a crash leaves word to look for its result.
 type PublishAttempted struct {
-	Summary string `json:"summary_id"`
+	Summary string `json:"summary_id" audit:"keep"`
 	Publication
 }
 
@@ -95,8 +95,8 @@ func (e PublishAttempted) Apply(r *Review, _ es.Meta) { r.Publication = &e.Publi
 type Published struct {
 	Space id.Space `json:"space_id"`
 	Target
-	Summary string  `json:"summary_id"`
-	Head    string  `json:"head_sha"`
+	Summary string  `json:"summary_id" audit:"keep"`
+	Head    string  `json:"head_sha" audit:"keep"`
 	Verdict Verdict `json:"verdict"`
 	Publication
 }

@@ -49,9 +49,9 @@ func (Level) Enum() []string { return []string{"light", "balanced", "thorough"} 
 // Target is what is reviewed: a pull request if it has a Number, else a Range.
 type Target struct {
 	Repo     id.Repo `json:"repo_id"`
-	FullName string  `json:"repo_full_name"`
+	FullName string  `json:"repo_full_name" audit:"keep"`
 	Number   int     `json:"pr_number,omitempty"`
-	Range    string  `json:"range,omitempty"`
+	Range    string  `json:"range,omitempty" audit:"keep"`
 }
 
 // Name is owner/repo#7, or the repo with the range.
@@ -74,8 +74,8 @@ func (t Target) SpaceIn(w id.Workspace) id.Space {
 type Brief struct {
 	Target
 	Title string `json:"title,omitempty"`
-	Base  string `json:"base_sha"`
-	Head  string `json:"head_sha"`
+	Base  string `json:"base_sha" audit:"keep"`
+	Head  string `json:"head_sha" audit:"keep"`
 	Level Level  `json:"level"`
 	// Driven says that the server dispatches reviewers and finalizes.
 	Driven bool `json:"driven"`
@@ -89,7 +89,7 @@ type Review struct {
 	Round  int    `json:"round"`
 	// Ready says that the round has its cohorts, or the Failure that left it without.
 	Ready   bool     `json:"ready"`
-	Failure string   `json:"failure,omitempty"`
+	Failure string   `json:"failure,omitempty" audit:"keep"`
 	Cohorts []Cohort `json:"cohorts"`
 	// Guide is the start of the repo's REVIEW.md.
 	Guide string `json:"-"`
@@ -148,7 +148,7 @@ type Prepared struct {
 	Round   int      `json:"round"`
 	Cohorts []Cohort `json:"cohorts,omitempty"`
 	Guide   string   `json:"guide,omitempty"`
-	Failure string   `json:"failure,omitempty"`
+	Failure string   `json:"failure,omitempty" audit:"keep"`
 }
 
 // Decide prepares the round once.

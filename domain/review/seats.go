@@ -72,7 +72,7 @@ type Seat struct {
 	Agent  id.Agent `json:"agent_id"`
 	Name   string   `json:"agent_name"`
 	Scope  string   `json:"scope,omitempty"`
-	Pass   string   `json:"pass,omitempty"`
+	Pass   string   `json:"pass,omitempty" audit:"keep"`
 	Prompt string   `json:"prompt_override,omitempty"`
 	// Outside marks an agent that connects by itself. Its verdict ends its turn.
 	Outside bool `json:"outside,omitempty"`

@@ -64,8 +64,8 @@ func agreement(confidences []float64) float64 {
 
 // Axis is how the findings of one concern came out: pass, warn or fail.
 type Axis struct {
-	Axis   string `json:"axis"`
-	Result string `json:"result"`
+	Axis   string `json:"axis" audit:"keep"`
+	Result string `json:"result" audit:"keep"`
 }
 
 func axes(live []Finding) (all []Axis) {

@@ -103,12 +103,12 @@ type (
 	ActionStarted struct {
 		Rig       ID              `json:"rig_id"`
 		Sequence  int             `json:"sequence"`
-		Verb      string          `json:"verb"`
+		Verb      string          `json:"verb" audit:"keep"`
 		Arguments json.RawMessage `json:"arguments"`
 	}
 	ActionFinished struct {
 		// Outcome is Succeeded, or a refusal's code.
-		Outcome string `json:"outcome"`
+		Outcome string `json:"outcome" audit:"keep"`
 		Millis  int64  `json:"duration_ms"`
 	}
 )

@@ -22,7 +22,7 @@ type Egress struct {
 
 // EgressSet replaces the allowlist.
 type EgressSet struct {
-	Hosts []string `json:"hosts"`
+	Hosts []string `json:"hosts" audit:"keep"`
 }
 
 func (EgressSet) EventType() string            { return "RigEgressSet" }

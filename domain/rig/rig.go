@@ -112,27 +112,27 @@ type Rig struct {
 type (
 	Opened struct {
 		Kind
-		Backend string   `json:"backend"`
+		Backend string   `json:"backend" audit:"keep"`
 		Space   id.Space `json:"space_id,omitempty"`
 		// Owner is the principal whose own rig this is, when there is no space.
-		Owner string `json:"owner,omitempty"`
+		Owner string `json:"owner,omitempty" audit:"keep"`
 		// Node runs the machine, and answered at NodeURL.
-		Node    string `json:"node_id"`
-		NodeURL string `json:"node_url"`
+		Node    string `json:"node_id" audit:"keep"`
+		NodeURL string `json:"node_url" audit:"keep"`
 		// Hosts is the allowlist that a browser was given.
-		Hosts []string `json:"egress_hosts,omitempty"`
+		Hosts []string `json:"egress_hosts,omitempty" audit:"keep"`
 	}
 	Booted struct {
-		Display string `json:"display"`
+		Display string `json:"display" audit:"keep"`
 	}
 	Resized struct {
-		Display string `json:"display"`
+		Display string `json:"display" audit:"keep"`
 	}
 	Parked struct{}
 	Woken  struct{}
 	// ControlChanged has no holder when a take-over ends.
 	ControlChanged struct {
-		Holder string `json:"holder,omitempty"`
+		Holder string `json:"holder,omitempty" audit:"keep"`
 	}
 	CloseRequested struct{}
 	// Reaped is the server's own decision to close.

@@ -25,9 +25,9 @@ type Profile struct {
 	DefinitionPath string   `json:"agent_md_path,omitempty"`
 
 	RuntimeProfile id.RuntimeProfile `json:"runtime_profile_id,omitempty"`
-	Adapter        string            `json:"adapter,omitempty"`
+	Adapter        string            `json:"adapter,omitempty" audit:"keep"`
 	Model          string            `json:"model,omitempty"`
-	Effort         string            `json:"effort,omitempty"`
+	Effort         string            `json:"effort,omitempty" audit:"keep"`
 	ContextSize    int               `json:"context_size,omitempty"`
 
 	Capabilities []Capability `json:"capabilities"`

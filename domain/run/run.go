@@ -55,17 +55,17 @@ type Subject struct {
 	Message      id.Message      `json:"message_id,omitempty"`
 	Ticket       id.Ticket       `json:"ticket_id,omitempty"`
 	Team         id.Team         `json:"team_id,omitempty"`
-	PipelineRun  string          `json:"pipeline_run_id,omitempty"`
-	PipelineStep string          `json:"pipeline_step_id,omitempty"`
+	PipelineRun  string          `json:"pipeline_run_id,omitempty" audit:"keep"`
+	PipelineStep string          `json:"pipeline_step_id,omitempty" audit:"keep"`
 	// Owner is the id of whatever else supervises the run, such as an objective or a review.
-	Owner string `json:"owner_id,omitempty"`
+	Owner string `json:"owner_id,omitempty" audit:"keep"`
 }
 
 // Checkout selects a repo for the space's working copies.
 type Checkout struct {
 	Repo id.Repo `json:"repo_id"`
 	// Commit, if set, is the full hash that the copy starts from, detached.
-	Commit string `json:"commit,omitempty"`
+	Commit string `json:"commit,omitempty" audit:"keep"`
 }
 
 // Order is everything that a run is asked to do.
@@ -133,10 +133,10 @@ type Run struct {
 
 // Launch is how a run was started.
 type Launch struct {
-	Adapter string `json:"adapter,omitempty"`
+	Adapter string `json:"adapter,omitempty" audit:"keep"`
 	Model   string `json:"model,omitempty"`
 	// Confinement is sandbox, none, or builtin for a run that has no process.
-	Confinement string        `json:"confinement,omitempty"`
+	Confinement string        `json:"confinement,omitempty" audit:"keep"`
 	Credential  id.Credential `json:"credential_id,omitempty"`
 }
 

@@ -38,7 +38,7 @@ var (
 
 // Finding is one rule's objection.
 type Finding struct {
-	RuleID  string  `json:"ruleId"`
+	RuleID  string  `json:"ruleId" audit:"keep"`
 	Verdict Verdict `json:"verdict"`
 	Message string  `json:"message"`
 	File    string  `json:"file"`

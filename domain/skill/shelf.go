@@ -39,10 +39,10 @@ const (
 
 // Source says where a pinned skill came from.
 type Source struct {
-	Name string `json:"source"`
+	Name string `json:"source" audit:"keep"`
 	Type Origin `json:"source_type"`
-	Path string `json:"skill_path"`
-	Ref  string `json:"ref,omitempty"`
+	Path string `json:"skill_path" audit:"keep"`
+	Ref  string `json:"ref,omitempty" audit:"keep"`
 }
 
 // Pin is a lock entry. A skill without one has the zero Pin.
@@ -55,7 +55,7 @@ type Pin struct {
 type Updated struct {
 	Slug   Slug   `json:"slug"`
 	Origin Origin `json:"origin"`
-	Hash   string `json:"computed_hash"`
+	Hash   string `json:"computed_hash" audit:"keep"`
 	Report
 	// Bundle is empty for a hand edit that could not be read whole.
 	Bundle es.Blob `json:"bundle,omitempty"`
@@ -68,7 +68,7 @@ type Updated struct {
 // Pinned says that a skill's present content is the expected one.
 type Pinned struct {
 	Slug Slug   `json:"slug"`
-	Hash string `json:"computed_hash"`
+	Hash string `json:"computed_hash" audit:"keep"`
 }
 
 // Rescanned says that the same content has a new verdict or rules version.

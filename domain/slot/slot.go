@@ -12,7 +12,7 @@ type Slot struct{ Holder string }
 
 // Taken names the new holder.
 type Taken struct {
-	Holder string `json:"holder_id"`
+	Holder string `json:"holder_id" audit:"keep"`
 }
 
 func (Taken) EventType() string          { return "SlotTaken" }

@@ -7,7 +7,7 @@ import (
 
 // PlanExited follows the ModeChanged that an approval allowed, in the same append.
 type PlanExited struct {
-	Approval string `json:"approval_id"`
+	Approval string `json:"approval_id" audit:"keep"`
 }
 
 func (PlanExited) EventType() string           { return "SpacePlanExited" }

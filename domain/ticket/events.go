@@ -41,10 +41,10 @@ type (
 		Project id.Project `json:"project_id,omitempty"`
 	}
 	PRLinked struct {
-		PR string `json:"pr_external_id"`
+		PR string `json:"pr_external_id" audit:"keep"`
 	}
 	PRUnlinked struct {
-		PR string `json:"pr_external_id"`
+		PR string `json:"pr_external_id" audit:"keep"`
 	}
 )
 
@@ -125,7 +125,7 @@ type (
 	Unassigned        struct{}
 	CollaboratorAdded struct {
 		Agent id.Agent `json:"agent_id"`
-		Role  string   `json:"role"`
+		Role  string   `json:"role" audit:"keep"`
 	}
 	SpaceAttached struct {
 		Space id.Space `json:"space_id"`

@@ -34,7 +34,7 @@ func Keyed(key string) id.Ticket {
 
 // Past is what a ticket brings along from another tracker.
 type Past struct {
-	Key         string    `json:"key" max:"200"`
+	Key         string    `json:"key" audit:"keep" max:"200"`
 	Title       string    `json:"title"`
 	Description string    `json:"description,omitempty"`
 	Status      Status    `json:"status"`

@@ -26,7 +26,7 @@ var ErrNoTeam = es.Refusal("ticket_has_no_team", "the ticket is not assigned to 
 type (
 	ActivityRecorded struct {
 		Team    id.Team  `json:"team_id"`
-		Outcome string   `json:"outcome"`
+		Outcome string   `json:"outcome" audit:"keep"`
 		Member  id.Agent `json:"member_id,omitempty"`
 		Summary string   `json:"summary,omitempty"`
 	}

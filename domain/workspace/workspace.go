@@ -40,10 +40,10 @@ type Settings struct {
 	// Position orders lists, before creation time does.
 	Position int `json:"position"`
 	// SecretGlobs match the files that hold secrets.
-	SecretGlobs        []string `json:"secret_exclude_globs,omitempty"`
+	SecretGlobs        []string `json:"secret_exclude_globs,omitempty" audit:"keep"`
 	ReviewConcurrency  int      `json:"review_concurrency"`
 	AutoPublishReviews bool     `json:"auto_publish_reviews"`
-	ReviewLevel        string   `json:"review_level,omitempty"`
+	ReviewLevel        string   `json:"review_level,omitempty" audit:"keep"`
 }
 
 // Check refuses a workspace that was never created, or is deleted.

@@ -83,6 +83,12 @@ func (s *Secret) InDocument(body string, excerpt int) (found bool) {
 	return found || s.In(body, 0)
 }
 
+// Within reports whether a string of an event's data, of any field, holds a whole secret.
+func (s *Secret) Within(data []byte) (found bool) {
+	eachString("", gjson.ParseBytes(data), func(f Field) { found = found || s.In(f.Value.Str, 0) })
+	return found
+}
+
 func eachString(path string, value gjson.Result, visit func(Field)) {
 	if value.Type == gjson.String && value.Str != "" {
 		visit(Field{path, Text, value})

@@ -1,16 +1,21 @@
 package e2e
 
 import (
+	"bytes"
 	"context"
 	"encoding/hex"
+	"encoding/json"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 	"golang.org/x/mod/sumdb/note"
 
 	"github.com/wardroom-mcp/wardroom/cmd/internal/app"
@@ -23,6 +28,7 @@ import (
 	"github.com/wardroom-mcp/wardroom/eventstore/redact"
 	"github.com/wardroom-mcp/wardroom/eventstore/seal"
 	"github.com/wardroom-mcp/wardroom/mcpapi"
+	"github.com/wardroom-mcp/wardroom/mcpapi/audit"
 )
 
 const redactionSecret = "zq9xv7hunterwk42"
@@ -182,4 +188,88 @@ func TestEveryToolsEventsReplayWithAllTextBlanked(t *testing.T) {
 	}
 	n.Kernel().Store.(*redact.Store).Use(masks)
 	n.operator(t).rpc("projection.rebuild", `{}`)
+}
+
+// onlyBlanked reports whether a state differs from what it was by a field's blank alone.
+func onlyBlanked(f redact.Field, was, is gjson.Result) bool {
+	if is.Type != gjson.JSON {
+		quoted := is.Type == gjson.String && is.Str == strings.ReplaceAll(was.Str, f.Value.String(), gjson.ParseBytes(f.Blank().Value).String())
+		return is.Raw == was.Raw || quoted || slices.Contains([]string{`null`, `""`, `"` + string(es.BlankBlob) + `"`}, is.Raw)
+	}
+	same := true
+	is.ForEach(func(key, value gjson.Result) bool {
+		before := was.Get(gjson.Escape(key.String()))
+		same = before.Exists() && onlyBlanked(f, before, value)
+		return same
+	})
+	return same
+}
+
+// A blank step id would leave a finished step running, and a blank name bring a
+// removed bridge back. A field that fails here needs the tag audit:"keep".
+func TestRedactingAnyEventChangesOnlyTextInItsAggregate(t *testing.T) {
+	t.Parallel()
+	for _, a := range app.Aggregates() {
+		content, err := os.ReadFile("testdata/frozen/" + a.Kind + ".jsonl")
+		require.NoError(t, err)
+		var records []es.Record
+		for line := range bytes.Lines(content) {
+			var f frozen
+			require.NoError(t, json.Unmarshal(line, &f))
+			records = append(records, f.Record)
+		}
+		// The samples are no real history, so one may not fit; it must then fail both ways.
+		states := func(records []es.Record) (all []string) {
+			fold := a.Fold()
+			for _, r := range records {
+				fits := func() bool {
+					defer func() { _ = recover() }()
+					return fold.Apply(r) == nil
+				}()
+				all = append(all, string(frozenJSON(t, []any{fits, audit.Plain(fold.State)})))
+			}
+			return all
+		}
+		shapes, whole := redact.Shapes{}, states(records)
+		shapes.Add(a.Events...)
+		for i, r := range records {
+			for _, f := range shapes.Fields(r.Type, r.Data) {
+				redacted := slices.Clone(records)
+				redacted[i] = redact.Mask(r, []es.Blank{f.Blank()})
+				assert.True(t, slices.EqualFunc(whole, states(redacted), func(was, is string) bool {
+					return onlyBlanked(f, gjson.Parse(was), gjson.Parse(is))
+				}), "replay depends on %s of %s", f.Path, r.Type)
+			}
+		}
+	}
+}
+
+func TestARedactionKeepsStructureAndSaysSo(t *testing.T) {
+	t.Parallel()
+	n := start(t)
+	op, before := n.operator(t), n.head(t)
+	op.rpc("bridge.add", `{"name": "payments", "command": "payments", "disabled": true}`)
+	op.rpc("bridge.remove", `{"name": "payments"}`)
+	const redaction = `{"event_id": $1, "fields": [$2], "reason": "Pasted"}`
+	require.Equal(t, "invalid_argument", op.tryRPC("event.redact", redaction, n.await(t, before, "BridgeRemoved").ID, "name").Code)
+	configured := n.await(t, before, "BridgeConfigured").ID
+	require.Contains(t, op.rpc("event.redact", redaction, configured, "command").Get("warnings").Raw, "the text stays in "+configured)
+	require.Empty(t, op.rpc("bridge.list", `{}`).Strings("items.#.name"))
+}
+
+func TestARedactionTakesTheDigestOfABridgedCall(t *testing.T) {
+	t.Parallel()
+	n := start(t, confirming)
+	w, op := n.world(t), n.operator(t)
+	op.rpc("bridge.add", `{"name": "third", "url": $1}`, newThirdParty(t).url+"/mcp")
+	before := n.head(t)
+	w.approver()
+	answer := later(func() reply { return w.try("mcp__third__create_ticket", `{"pin": "4711"}`) })
+	w.answer(w.pending(), `{"approve": true}`)
+	require.Empty(t, answer().Code)
+	digest := func() string { return gjson.GetBytes(n.await(t, before, "BridgedCallSent").Data, "digest").Str }
+	require.NotEmpty(t, digest())
+	op.rpc("event.redact", `{"event_id": $1, "fields": ["arguments"], "reason": "Pasted"}`, n.await(t, before, "ConfirmationRequested").ID)
+	require.Empty(t, digest())
+	auditVerify(t, n, op)
 }
