@@ -111,7 +111,8 @@ func (c Import) Decide(Ticket) (_ []Event, err error) {
 	}
 	err = cmp.Or(within("the id", maxKey, c.Key), within("the title", maxTitle, c.Title), within("a label", maxLabel, c.Labels...),
 		within("a name", maxLabel, c.CreatedBy, c.Assignee), within("the description", maxDescription, c.Description),
-		es.Fit("the description", c.Description, maxDescription), es.Fit("the ticket with its comments", c, maxImport))
+		es.Fit("the description", c.Description, maxDescription), dated(c.CreatedAt, c.UpdatedAt, c.StartedAt, c.FinishedAt),
+		es.Fit("the ticket with its comments", c, maxImport))
 	if err != nil {
 		return nil, err
 	}
@@ -121,7 +122,7 @@ func (c Import) Decide(Ticket) (_ []Event, err error) {
 	t := Ticket{ID: Keyed(c.Key)}
 	var comments []Event
 	for i, remark := range c.Comments {
-		if err := cmp.Or(message.CheckContent(remark.Content), within("a comment", maxImport, remark.Content), within("a name", maxLabel, remark.Author)); err != nil {
+		if err := cmp.Or(message.CheckContent(remark.Content), within("a comment", maxImport, remark.Content), within("a name", maxLabel, remark.Author), dated(remark.At)); err != nil {
 			return nil, err
 		}
 		comments = append(comments, CommentImported{id.Derive[id.Message](string(t.ID), strconv.Itoa(i)), t.ID, t.Home(), remark})
@@ -140,6 +141,15 @@ func within(name string, limit int, texts ...string) error {
 		}
 		if strings.ContainsRune(text, 0) {
 			return es.ErrInvalid.Withf("%s holds a NUL character, which cannot be stored", name)
+		}
+	}
+	return nil
+}
+
+func dated(times ...time.Time) error {
+	for _, at := range times {
+		if year := at.Year(); !at.IsZero() && (year < 1900 || year > 2999) {
+			return es.ErrInvalid.Withf("a date is in the year %d; correct it, or leave it out", year)
 		}
 	}
 	return nil

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -162,7 +163,8 @@ func TestAgentsDrainTheTicketsThoughSomeDie(t *testing.T) {
 	const agents, mortal, seed = 32, 8, 13
 	total, err := strconv.Atoi(cmp.Or(os.Getenv("WARDROOM_DRAIN"), "120"))
 	require.NoError(t, err)
-	w := start(t, func(c *app.Config) { c.Teamwork.ClaimLease = 2 * time.Second }).world(t)
+	clock := newClock()
+	w := start(t, clock.use, leasing).world(t)
 	nodes, crew := []*node{w.node, w.node.join(t)}, w.crew(agents)
 	random, keys, blockers := rand.New(rand.NewPCG(seed, seed)), []string{}, map[string][]string{}
 	for i := range total {
@@ -176,24 +178,36 @@ func TestAgentsDrainTheTicketsThoughSomeDie(t *testing.T) {
 
 	var claims, closed atomic.Int64
 	var dead sync.Map
-	ctx := deadline(t)
-	race(agents, func(i int) bool {
+	// Time passes only between the living agents' turns, so that a slow machine costs them no claim.
+	var turns sync.RWMutex
+	var abandoned atomic.Bool
+	turn := func(i int) (alive bool) {
+		turns.RLock()
+		defer turns.RUnlock()
 		agent := crew[i].on(nodes[i%2])
-		for closed.Load() < int64(total) && ctx.Err() == nil && !t.Failed() {
-			got := agent.try("claim_ticket", `{"wait_seconds": 1}`)
-			assert.Contains(t, []string{"", "unavailable"}, got.Code, got.Text)
-			key := got.S("ticket.ticket_id")
-			if key == "" {
-				continue
-			}
-			if n := int(claims.Add(1)); n%(total/mortal) == 1 && n < total {
-				dead.Store(i, key)
-				break
-			}
-			if done := agent.try("close_ticket", `{"ticket_id": $1}`, key); done.Code == "" {
-				closed.Add(1)
-			} else {
-				assert.Equal(t, "claim_lost", done.Code, done.Text) // a loaded machine can outlast the lease
+		got := agent.try("claim_ticket", `{"wait_seconds": 1}`)
+		assert.Contains(t, []string{"", "unavailable"}, got.Code, got.Text)
+		key := got.S("ticket.ticket_id")
+		if key == "" {
+			return true
+		}
+		if n := int(claims.Add(1)); n%(total/mortal) == 1 && n < total {
+			dead.Store(i, key)
+			abandoned.Store(true)
+			return false
+		}
+		done := agent.try("close_ticket", `{"ticket_id": $1}`, key)
+		closed.Add(1)
+		return assert.Empty(t, done.Code, done.Text)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 8*time.Minute)
+	defer cancel()
+	race(agents, func(i int) bool {
+		for closed.Load() < int64(total) && ctx.Err() == nil && !t.Failed() && turn(i) {
+			if abandoned.Swap(false) {
+				turns.Lock()
+				clock.advance(2 * testLease)
+				turns.Unlock()
 			}
 		}
 		return true
@@ -218,7 +232,7 @@ func TestAgentsDrainTheTicketsThoughSomeDie(t *testing.T) {
 		}
 	}
 	require.Len(t, finished, total)
-	require.GreaterOrEqual(t, lapses, mortal)
+	require.Equal(t, mortal, lapses)
 	for i, key := range dead.Range {
 		crew[i.(int)].refused("claim_lost", "close_ticket", `{"ticket_id": $1}`, key)
 	}

@@ -53,7 +53,7 @@ func TestAnImportKeepsThePastAndReportsTheRest(t *testing.T) {
 	require.Equal(t, dry, report)
 	require.Equal(t, []int{4, 3, 1, 1}, []int{report.Tickets.Added, report.Links.Added, report.Comments, report.Facts.Added})
 	wants := []string{
-		":2: dropped link: .*one parent", ":3: dropped link: .*bd-9: no such ticket", ":4: dropped link: .*loop",
+		":2: dropped link: .*one parent", ":3: note: .*tracks", ":3: dropped link: .*bd-9: no such ticket", ":4: dropped link: .*loop",
 		":5: bad row: .*JSON", ":6: bad row: .*title", ":7: bad row: .*already used at .*:1", ":8: note: .*deleted",
 	}
 	require.Len(t, report.Findings, len(wants))

@@ -19,8 +19,9 @@ var (
 	peopleLine = regexp.MustCompile(`(?m)^(?:assignee:|reporter:|\s*-)[^'"\n]*$`)
 	bareHandle = regexp.MustCompile(`([:\[,-]\s*)(@[^,\]]*)`)
 	commentSet = regexp.MustCompile(`(?s)(?:## Comments\s*)?<!-- COMMENTS:BEGIN -->(.*?)<!-- COMMENTS:END -->`)
-	oneComment = regexp.MustCompile(`(?ms)^((?:(?:author|created):[^\n]*\n)*)---\n(.*?)\n---$`)
-	marker     = regexp.MustCompile(`(?m)^<!-- [A-Z_:]+:(?:BEGIN|END) -->\n?`)
+	oneComment = regexp.MustCompile(`(?ms)^((?:(?:author|created):[^\n]*\n)*)---[ \t]*\n(.*?)\s*\n---[ \t]*$`)
+	marker     = regexp.MustCompile(`(?m)^<!-- [A-Z_:]+:(?:BEGIN|END) -->[ \t]*\n?`)
+	opening    = regexp.MustCompile(`^\s*## Description[ \t]*\n`)
 	taskNumber = regexp.MustCompile(`^(?:\pL+-)?(\d+(?:\.\d+)*)$`)
 	zeros      = regexp.MustCompile(`\b0+(\d)`)
 )
@@ -139,7 +140,7 @@ func (r *row) body(text string, c *calendar) {
 		}
 		text = strings.Replace(text, set[0], strings.TrimSpace(oneComment.ReplaceAllString(set[1], "")), 1)
 	}
-	r.Description = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(marker.ReplaceAllString(text, "")), "## Description\n"))
+	r.Description = strings.TrimSpace(opening.ReplaceAllString(marker.ReplaceAllString(text, ""), ""))
 }
 
 // number is what BACK-7, task-007 and 7 have in common: links outlive a change of prefix.

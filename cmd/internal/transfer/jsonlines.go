@@ -31,7 +31,7 @@ func (s *Source) jsonLines(path, text string) {
 		case err != nil:
 			s.report(at, BadRow, "each line must be one JSON object: %v", err)
 			continue
-		case sort.Type == "entity" || sort.Type == "relation":
+		case squeeze(sort.Type) == "entity" || squeeze(sort.Type) == "relation":
 			read = s.memory
 		case sort.TicketID != "":
 			read = s.exported
@@ -48,8 +48,8 @@ func (s *Source) jsonLines(path, text string) {
 
 // beadLinks are the types of dependency that mean more than related_to.
 var beadLinks = map[string]relation.Kind{
-	"blocks": relation.BlockedBy, "conditional-blocks": relation.BlockedBy, "waits-for": relation.BlockedBy,
-	"parent-child": relation.SubIssueOf, "duplicates": relation.DuplicateOf,
+	"blocks": relation.BlockedBy, "conditionalblocks": relation.BlockedBy, "waitsfor": relation.BlockedBy,
+	"parentchild": relation.SubIssueOf, "duplicates": relation.DuplicateOf,
 }
 
 func (s *Source) bead(at Place, line []byte) error {
@@ -109,7 +109,10 @@ func (s *Source) bead(at Place, line []byte) error {
 	r.section("Close reason", b.CloseReason)
 	r.section("External reference", b.ExternalRef)
 	for _, d := range b.Dependencies {
-		r.link(cmp.Or(beadLinks[d.Type], relation.RelatedTo), d.On)
+		kind := cmp.Or(beadLinks[squeeze(d.Type)], relation.RelatedTo)
+		if r.link(kind, d.On); kind == relation.RelatedTo {
+			s.noteOnce(at, "links of the type %.80q become related_to", d.Type)
+		}
 	}
 	for _, c := range b.Comments {
 		r.Comments = append(r.Comments, ticket.Remark{Author: c.Author, At: c.At, Content: c.Text})
@@ -126,9 +129,11 @@ func (s *Source) memory(at Place, line []byte) error {
 	switch err := json.Unmarshal(line, &m); {
 	case err != nil:
 		return err
-	case m.Type == "relation" && (m.RelationType == "" || m.To == ""):
+	case m.Name == "" && m.From == "":
+		return errors.New("an entity needs a name, and a relation needs from")
+	case squeeze(m.Type) == "relation" && (m.RelationType == "" || m.To == ""):
 		return errors.New("a relation needs from, relationType and to")
-	case m.Type == "relation":
+	case squeeze(m.Type) == "relation":
 		m.Name, m.Observations = m.From, []string{m.From + " " + m.RelationType + " " + m.To}
 	case len(m.Observations) == 0:
 		m.Observations = []string{m.Name + " is a " + cmp.Or(m.EntityType, "known entity")}

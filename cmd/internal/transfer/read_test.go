@@ -70,9 +70,11 @@ func TestCSVAsSpreadsheetsSaveIt(t *testing.T) {
 
 func TestAnUnclearFileGetsItsCause(t *testing.T) {
 	for text, cause := range map[string]string{
-		"Name,Status\nx,open\n":                      "no header with a Title or Summary column",
-		"Title\nok\nCaf\xe9\n":                       "in.csv:3 is not UTF-8",
-		"Title,Created\nx,01/02/2026\n":              `in.csv:2: "01/02/2026" may have its day or its month first`,
+		"Name,Status\nx,open\n":         "no header with a Title or Summary column",
+		"\n":                            "in.csv is empty",
+		"[\n{}]":                        "one JSON list",
+		"Title\nok\nCaf\xe9\n":          "in.csv:3 is not UTF-8",
+		"Title,Created\nx,01/02/2026\n": `in.csv:2: "01/02/2026" may have its day or its month first`,
 		"Title,Created\nx,13/02/2026\ny,2/13/2026\n": "in.csv:3",
 	} {
 		_, err := readCSV(t, text, "")
@@ -84,7 +86,7 @@ func TestAnUnclearFileGetsItsCause(t *testing.T) {
 }
 
 func TestABadRowTakesNoOtherWithIt(t *testing.T) {
-	s, err := readCSV(t, "Title,Created\n\"two\nlines\",\n\"never closed,\n5\" disk,\nlate,soon\na,,b\nlast,\n", "")
+	s, err := readCSV(t, "Title,Created\n\"two\nlines\",\n\"never closed,\n5\" disk,\nlate,soon\na,,b\nlast,\nTotal,\nExported by me\n", "")
 	require.NoError(t, err)
 	var titles []string
 	for _, r := range s.rows {
@@ -95,7 +97,7 @@ func TestABadRowTakesNoOtherWithIt(t *testing.T) {
 	for _, f := range s.findings {
 		lines = append(lines, f.Line)
 	}
-	require.ElementsMatch(t, []int{4, 6, 7}, lines)
+	require.ElementsMatch(t, []int{4, 6, 7, 9, 10}, lines)
 }
 
 func TestBacklogTasks(t *testing.T) {
@@ -110,6 +112,11 @@ func TestBacklogTasks(t *testing.T) {
 		Assignee: "ada", Comments: []ticket.Remark{{Author: "bo", At: time.Date(2025, 6, 5, 10, 0, 0, 0, time.UTC), Content: "Seen twice."}},
 	}, s.rows[0].Import)
 	require.Equal(t, "bo", s.rows[1].CreatedBy)
+
+	text, err := readText(s.rows[0].File)
+	require.NoError(t, err)
+	s.task("padded.md", strings.ReplaceAll(text, "\n", " \n"))
+	require.Equal(t, s.rows[0].Import, s.rows[2].Import)
 }
 
 func TestAFormulaStaysTextAndComesBack(t *testing.T) {

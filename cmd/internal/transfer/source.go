@@ -8,12 +8,14 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/wardroom-mcp/wardroom/commands/memories"
 	"github.com/wardroom-mcp/wardroom/domain/relation"
@@ -83,6 +85,10 @@ func Read(path, dateOrder string) (*Source, error) {
 		return nil, err
 	}
 	switch extension := strings.ToLower(filepath.Ext(path)); {
+	case strings.TrimSpace(text) == "":
+		err = fmt.Errorf("%s is empty", path)
+	case jsonList.MatchString(text):
+		err = fmt.Errorf("%s is one JSON list, and must have an object on each line, as `bd export` or `jq -c '.[]'` writes", path)
 	case extension == ".md":
 		s.task(path, text)
 	case slices.Contains([]string{".jsonl", ".ndjson", ".json"}, extension) || strings.HasPrefix(strings.TrimSpace(text), "{"):
@@ -93,7 +99,10 @@ func Read(path, dateOrder string) (*Source, error) {
 	return s, err
 }
 
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+var (
+	jsonList = regexp.MustCompile(`^\s*\[\s*\{`)
+	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+)
 
 func readText(path string) (string, error) {
 	file, err := os.Open(path)
@@ -153,7 +162,7 @@ func (r *row) section(heading, text string) {
 
 // squeeze is the spelling in which names are compared.
 func squeeze(name string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(c rune) bool { return strings.ContainsRune(" \t\n\u00a0_-'’*:", c) }), "")
+	return strings.Join(strings.FieldsFunc(strings.ToLower(norm.NFKC.String(name)), func(c rune) bool { return strings.ContainsRune(" \t\n_-'’*:.", c) }), "")
 }
 
 // Other trackers' words, besides those that the tools accept.
@@ -189,7 +198,7 @@ func (s *Source) classify(r *row, status, category, priority string) {
 		r.tag("status", status)
 		s.noteOnce(r.Place, "the status %.80q is not one of ours: such tickets are %s, and keep it as a label", status, r.Status)
 	}
-	if r.Priority, ok = lookUp(priorities, priority); !ok {
+	if r.Priority, ok = lookUp(priorities, strings.TrimSuffix(priority, ".0")); !ok {
 		r.tag("priority", priority)
 		s.noteOnce(r.Place, "the priority %.80q is not one of ours: such tickets have none, and keep it as a label", priority)
 	}

@@ -118,6 +118,10 @@ func (s *Source) table(path, text, dateOrder string) error {
 		case cmp.Or(r.cells...) == "" || slices.Equal(r.cells, h.cells):
 		case r.suspect && len(r.cells) != len(h.cells):
 			s.report(at, BadRow, "this seems to belong to the broken cell above")
+		case len(r.cells) == 1 && len(h.cells) > 1:
+			s.report(at, BadRow, "it has no %q, so it looks like a remark; if it is a ticket, add one", h.comma)
+		case squeeze(h.one(r, "title")) == "total" && h.one(r, "status") == "":
+			s.report(at, Note, "a row of totals is left out")
 		case len(r.cells) > len(h.cells) && cmp.Or(r.cells[len(h.cells):]...) != "":
 			s.report(at, BadRow, "it has %d cells, and the header %d; put a cell that holds %q in quotes", len(r.cells), len(h.cells), h.comma)
 		default:
