@@ -45,25 +45,25 @@ type member struct {
 }
 
 // onEachStore runs a test on a new cluster for each store.
-func onEachStore(t *testing.T, test func(*testing.T, *cluster)) {
-	t.Run("postgres", func(t *testing.T) { test(t, startCluster(t, esdbtest.Log{})) })
+func onEachStore(t *testing.T, startAtOnce int, test func(*testing.T, *cluster)) {
+	t.Run("postgres", func(t *testing.T) { test(t, startCluster(t, startAtOnce, esdbtest.Log{})) })
 	t.Run("eventstoredb", func(t *testing.T) {
 		if esdbtest.Real() {
-			test(t, startCluster(t, esdbtest.New(t)))
+			test(t, startCluster(t, startAtOnce, esdbtest.New(t)))
 			return
 		}
 		standIn := esdbtest.Start(t, esdbtest.Options{Followers: 2})
-		test(t, startCluster(t, esdbtest.Log{URL: standIn.URL(), StandIn: standIn}))
+		test(t, startCluster(t, startAtOnce, esdbtest.Log{URL: standIn.URL(), StandIn: standIn}))
 	})
 }
 
-// startCluster starts the nodes at once, so they race to migrate and to make the key.
-func startCluster(t *testing.T, eventStore esdbtest.Log) *cluster {
+func startCluster(t *testing.T, atOnce int, eventStore esdbtest.Log) *cluster {
 	c := &cluster{t: t, pgFolder: t.TempDir(), eventStore: eventStore}
 	c.startPostgres()
 	t.Cleanup(func() { require.NoError(t, c.pg.Stop()) })
 	binary, key := proctest.Binary(t), filepath.Join(t.TempDir(), "signing.key")
 	var starting errgroup.Group
+	starting.SetLimit(atOnce)
 	for i := range c.members {
 		m := &c.members[i]
 		m.proxy, m.data = pgtest.NewProxy(t, c.pg.URL()), folder(t)

@@ -2,7 +2,9 @@ package main
 
 import (
 	"flag"
+	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
 	"time"
 
@@ -27,7 +29,7 @@ type fault struct {
 
 func TestNoFaultLosesOrDoublesAWrite(t *testing.T) {
 	t.Parallel()
-	onEachStore(t, func(t *testing.T, c *cluster) {
+	onEachStore(t, 1, func(t *testing.T, c *cluster) {
 		random := rand.New(rand.NewPCG(*faultSeed, 0))
 		traffic := startTraffic(t, c, *faultSeed)
 		faults := c.faults(random, traffic)
@@ -85,6 +87,7 @@ func (c *cluster) faults(random *rand.Rand, traffic *traffic) []fault {
 			traffic.await(callsBetween, "the end of the cut")
 			m.proxy.Mend()
 		}},
+		{"delay the read models' commit", func() { c.delayCommit(random.IntN(len(c.members)), traffic) }},
 		{"lose the reply to a blob", loseReply(bodyMark)},
 		{"lose the reply to the read models", loseReply("readmodels")},
 		{"lose the reply to a seal", loseReply("sealer")},
@@ -105,4 +108,41 @@ func (c *cluster) faults(random *rand.Rand, traffic *traffic) []fault {
 		}})
 	}
 	return faults
+}
+
+// delayCommit makes one node's batch arrive after newer ones. The traffic
+// pauses, since a batch with a new row would also be stopped by that row's key.
+func (c *cluster) delayCommit(late int, traffic *traffic) {
+	traffic.paused.Lock()
+	defer traffic.paused.Unlock()
+	c.awaitReady()
+	key, other := traffic.tickets[0], (late+1)%len(c.members)
+	write := func(mark string) {
+		began := traffic.clock.Add(1)
+		text := fmt.Sprint(mark, began)
+		require.NoError(c.t, traffic.on(other).retitle(key, text, began))
+	}
+	readEverywhere := func() {
+		for node := range c.members {
+			require.NoError(c.t, traffic.on(node).readTitle(key, traffic.clock.Add(1)))
+		}
+	}
+	write("before ")
+	readEverywhere()
+	trap, release := c.members[late].proxy.Delay("overtaken ")
+	until(c.t, "the batch is on its way", func() bool { write("overtaken "); return trap.Sprung() })
+	write("newest ")
+	require.NoError(c.t, traffic.on(other).readTitle(key, traffic.clock.Add(1)))
+	// The node must not mend the damage with the next batch before it is seen.
+	next, releaseNext := c.members[late].proxy.Delay("newest ")
+	release()
+	until(c.t, "the batch has arrived", func() bool { return next.Sprung() || c.caughtUp(late) })
+	require.NoError(c.t, traffic.on(other).readTitle(key, traffic.clock.Add(1)))
+	releaseNext()
+	readEverywhere()
+}
+
+func (c *cluster) caughtUp(node int) bool {
+	_, metrics := c.get(node, "/metrics")
+	return strings.Contains(metrics, `wardroom_follower_lag{follower="read models"} 0`+"\n")
 }

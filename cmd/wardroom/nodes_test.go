@@ -19,7 +19,8 @@ import (
 
 func TestThreeNodesActAsOne(t *testing.T) {
 	t.Parallel()
-	onEachStore(t, func(t *testing.T, c *cluster) {
+	// The nodes race to migrate, to make the key and to make the first workspace.
+	onEachStore(t, 3, func(t *testing.T, c *cluster) {
 		step := func(name string, test func(*testing.T, *cluster)) { t.Run(name, func(t *testing.T) { test(t, c) }) }
 		step("the next read sees a write", readsSeeWrites)
 		step("a revoked token fails within a second", revocationSpreads)

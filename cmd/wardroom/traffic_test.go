@@ -51,6 +51,7 @@ type traffic struct {
 	tickets, products []string
 
 	ctx              context.Context
+	paused           sync.RWMutex
 	ending           atomic.Bool
 	running          sync.WaitGroup
 	clock            atomic.Int64
@@ -82,7 +83,8 @@ func startTraffic(t *testing.T, c *cluster, seed uint64) *traffic {
 	}
 	for i := range uint64(8) {
 		tr.running.Go(func() {
-			who := caller{traffic: tr, random: rand.New(rand.NewPCG(seed, i+1)), bases: map[string]string{}}
+			random := rand.New(rand.NewPCG(seed, i+1))
+			who := caller{traffic: tr, random: random, node: func() int { return random.IntN(len(c.members)) }, bases: map[string]string{}}
 			for n := 0; !tr.ending.Load(); n++ {
 				if err := who.act(fmt.Sprintf("%d-%d", i, n)); err != nil {
 					fail(err)
@@ -123,9 +125,13 @@ func (tr *traffic) record(call access, began int64, result version) {
 type caller struct {
 	*traffic
 	random *rand.Rand
+	node   func() int
 	// bases has the revision of each work product that this caller saw last.
 	bases map[string]string
 }
+
+// on returns a caller who keeps to one node.
+func (tr *traffic) on(node int) caller { return caller{traffic: tr, node: func() int { return node }} }
 
 // passing reports whether a fault explains an error. Any other fails the test.
 func passing(err error) bool {
@@ -133,7 +139,7 @@ func passing(err error) bool {
 }
 
 func (c caller) try(tool string, arguments, result any) error {
-	err := c.cluster.client(c.random.IntN(len(c.cluster.members))).Tool(c.ctx, tool, arguments, result)
+	err := c.cluster.client(c.node()).Tool(c.ctx, tool, arguments, result)
 	if passing(err) {
 		c.failed.Add(1)
 		time.Sleep(20 * time.Millisecond)
@@ -154,6 +160,8 @@ func (c caller) insist(tool string, arguments, result any) error {
 
 // act makes one call, whose text is unique.
 func (c caller) act(text string) error {
+	c.paused.RLock()
+	defer c.paused.RUnlock()
 	key, product := c.tickets[c.random.IntN(len(c.tickets))], c.products[c.random.IntN(len(c.products))]
 	began := c.clock.Add(1)
 	switch c.random.IntN(8) {
@@ -162,19 +170,27 @@ func (c caller) act(text string) error {
 	case 1:
 		return c.create(newTicket{Title: text, Key: text}, c.insist)
 	case 2:
-		defer c.record(access{object: key, text: text}, began, version{text: text})
-		return c.insist("update_ticket", retitle{key, text, text}, nil)
+		return c.retitle(key, text, began)
 	case 3:
-		var got ticket
-		err := c.insist("get_ticket", retitle{Ticket: key}, &got)
-		c.record(access{object: key}, began, version{text: got.Title})
-		return err
+		return c.readTitle(key, began)
 	case 4:
 		return c.read(product, began)
 	case 5:
 		return c.save(access{product, "", text}, began)
 	}
 	return c.save(access{product, c.bases[product], text}, began)
+}
+
+func (c caller) retitle(key, text string, began int64) error {
+	defer c.record(access{object: key, text: text}, began, version{text: text})
+	return c.insist("update_ticket", retitle{key, text, text}, nil)
+}
+
+func (c caller) readTitle(key string, began int64) error {
+	var got ticket
+	err := c.insist("get_ticket", retitle{Ticket: key}, &got)
+	c.record(access{object: key}, began, version{text: got.Title})
+	return err
 }
 
 func (c caller) create(arguments newTicket, call func(string, any, any) error) error {

@@ -30,14 +30,15 @@ type Proxy struct {
 	trap    *Trap
 }
 
-// Trap loses the reply to one commit.
+// Trap loses the reply to one commit, or holds its request.
 type Trap struct {
 	marker   []byte
 	thenDown bool
+	release  chan struct{} // nil unless it holds
 	sprung   atomic.Bool
 }
 
-// Sprung reports whether the reply has been lost.
+// Sprung reports whether the request has come.
 func (t *Trap) Sprung() bool { return t.sprung.Load() }
 
 // NewProxy starts a proxy that ends with the test.
@@ -90,12 +91,12 @@ func (p *Proxy) relay(client, server net.Conn) {
 	go func() {
 		defer p.hungUp(client)
 		p.pump(client, func(request []byte) {
-			p.mu.Lock()
-			if p.trap != nil && bytes.Contains(request, p.trap.marker) {
-				caught.Store(p.trap)
-				p.trap = nil
+			if trap := p.catch(request); trap != nil && trap.release != nil {
+				trap.sprung.Store(true)
+				<-trap.release
+			} else if trap != nil {
+				caught.Store(trap)
 			}
-			p.mu.Unlock()
 			_, _ = server.Write(request)
 		})
 	}()
@@ -111,6 +112,15 @@ func (p *Proxy) relay(client, server net.Conn) {
 			}
 		})
 	}()
+}
+
+func (p *Proxy) catch(request []byte) (trap *Trap) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.trap != nil && bytes.Contains(request, p.trap.marker) {
+		trap, p.trap = p.trap, nil
+	}
+	return trap
 }
 
 // hungUp passes on the end of a connection, unless it was cut.
@@ -142,6 +152,15 @@ func (p *Proxy) LoseReply(marker string, thenDown bool) *Trap {
 	defer p.mu.Unlock()
 	p.trap = &Trap{marker: []byte(marker), thenDown: thenDown}
 	return p.trap
+}
+
+// Delay holds the next request that contains marker, until it is released.
+func (p *Proxy) Delay(marker string) (trap *Trap, release func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	trap = &Trap{marker: []byte(marker), release: make(chan struct{})}
+	p.trap = trap
+	return trap, func() { close(trap.release) }
 }
 
 // Cut closes every connection, and refuses new ones if the proxy stays down.
