@@ -17,6 +17,8 @@ type Image struct {
 type Result struct {
 	// JSON is one object, complete by itself.
 	JSON json.RawMessage
+	// Value is what the handler returned, for a caller in this process. A replayed result has none.
+	Value any
 	// Text replaces JSON as the text that a model reads, if the handler's
 	// result has a method PlainText() string.
 	Text string
@@ -39,7 +41,7 @@ func NewResult(output any) (Result, error) {
 
 func encode(output any) (Result, error) {
 	encoded, err := es.Marshal(output)
-	result := Result{JSON: encoded}
+	result := Result{JSON: encoded, Value: output}
 	if plain, ok := output.(interface{ PlainText() string }); ok {
 		result.Text = plain.PlainText()
 	}

@@ -46,7 +46,7 @@ func parseFilter(r request) (f filter, err error) {
 		}
 	}
 	f = filter{stream: r.QueryParam("stream"), actor: r.QueryParam("actor"), correlation: r.QueryParam("correlation_id")}
-	f.types = strings.FieldsFunc(strings.Join(r.QueryParams()["type"], ","), func(c rune) bool { return c == ',' || c == ' ' })
+	f.types = typeNames(strings.Join(r.QueryParams()["type"], ","))
 	if f.since, err = parseTime(r, "since"); err != nil {
 		return f, err
 	}
@@ -60,6 +60,10 @@ func parseFilter(r request) (f filter, err error) {
 	after, err := parseCount("after", cmp.Or(r.Request().Header.Get("Last-Event-ID"), r.QueryParam("after")))
 	f.after = es.Position(after)
 	return f, err
+}
+
+func typeNames(list string) []string {
+	return strings.FieldsFunc(list, func(c rune) bool { return c == ',' || c == ' ' })
 }
 
 func parseCount(name, text string) (int64, error) {

@@ -33,50 +33,68 @@ type State struct {
 }
 
 func (a Trail) show(r request) error {
-	h := History{ID: r.QueryParam("id")}
+	entity := r.QueryParam("id")
 	asOf, err := parseTime(r, "as_of")
 	if err != nil {
 		return err
 	}
-	head, err := a.Kernel.Store.Head(r.ctx)
+	streams, err := a.mentioning(r.reader, entity)
 	if err != nil {
 		return err
 	}
-	// Only the log knows which streams an entity shares with its siblings.
-	var streams []es.Meta
-	seen, quoted := map[string]bool{}, []byte(`"`+h.ID+`"`)
-	about := func(e es.Record) bool { return e.AggregateID() == h.ID || bytes.Contains(e.Data, quoted) }
+	h, err := a.history(r.reader, entity, streams, asOf)
+	if err != nil {
+		return err
+	}
+	return r.JSON(http.StatusOK, h)
+}
+
+func about(entity string) func(es.Record) bool {
+	quoted := []byte(`"` + entity + `"`)
+	return func(e es.Record) bool { return e.AggregateID() == entity || bytes.Contains(e.Data, quoted) }
+}
+
+// mentioning reads the whole log, because only that knows which streams an
+// entity shares with its siblings.
+func (a Trail) mentioning(r reader, entity string) (streams []es.Meta, err error) {
+	head, err := a.Kernel.Store.Head(r.ctx)
+	if err != nil {
+		return nil, err
+	}
+	seen, mentions := map[string]bool{}, about(entity)
 	err = eventstore.Each(r.ctx, a.Kernel.Store, head, func(e es.Record) error {
-		if h.ID != "" && r.sees(e) && !seen[e.Stream] && about(e) {
+		if entity != "" && r.sees(e) && !seen[e.Stream] && mentions(e) {
 			seen[e.Stream], streams = true, append(streams, e.Meta)
 		}
 		return nil
 	})
-	if err != nil {
-		return err
-	}
+	return streams, err
+}
+
+func (a Trail) history(r reader, entity string, streams []es.Meta, asOf time.Time) (History, error) {
+	h := History{ID: entity}
 	folds := map[string]func() es.Fold{}
 	for _, aggregate := range a.Kernel.Aggregates() {
 		folds[aggregate.Kind] = aggregate.Fold
 	}
 	for _, first := range streams {
 		if start := folds[first.Kind()]; start != nil {
-			if err := a.replay(r, &h, first, start(), asOf, about); err != nil {
-				return err
+			if err := a.replay(r, &h, first, start(), asOf, about(entity)); err != nil {
+				return h, err
 			}
 		}
 	}
 	switch {
 	case len(h.States) > 0:
-		return r.JSON(http.StatusOK, h)
+		return h, nil
 	case len(streams) > 0 && !asOf.IsZero():
-		return es.ErrNotFound.Withf("%.80q did not exist yet at %s", h.ID, asOf.Format(time.RFC3339))
+		return h, es.ErrNotFound.Withf("%.80q did not exist yet at %s", h.ID, asOf.Format(time.RFC3339))
 	}
-	return es.ErrNotFound.Withf("nothing in the log has the id %.80q", h.ID)
+	return h, es.ErrNotFound.Withf("nothing in the log has the id %.80q", h.ID)
 }
 
 // replay adds a stream to a history, unless it only refers to the entity.
-func (a Trail) replay(r request, h *History, stream es.Meta, fold es.Fold, asOf time.Time, about func(es.Record) bool) error {
+func (a Trail) replay(r reader, h *History, stream es.Meta, fold es.Fold, asOf time.Time, about func(es.Record) bool) error {
 	own := stream.AggregateID() == h.ID
 	state := func() any {
 		if own {
@@ -123,8 +141,15 @@ type Chain struct {
 }
 
 func (a Trail) why(r request) error {
-	event, err := redactions.Find(r.ctx, a.Kernel.Store, r.workspace, r.QueryParam("event_id"))
-	var chain Chain
+	chain, err := a.chain(r.reader, r.QueryParam("event_id"))
+	if err != nil {
+		return err
+	}
+	return r.JSON(http.StatusOK, chain)
+}
+
+func (a Trail) chain(r reader, effect string) (chain Chain, err error) {
+	event, err := redactions.Find(r.ctx, a.Kernel.Store, r.workspace, effect)
 	for found := true; err == nil && found && len(chain.Events) < maxShown; {
 		chain.Events = slices.Insert(chain.Events, 0, event)
 		if event.Type == (confirmation.Approved{}).EventType() && chain.AllowedBy == nil {
@@ -132,13 +157,10 @@ func (a Trail) why(r request) error {
 		}
 		event, found, err = a.cause(r, event)
 	}
-	if err != nil {
-		return err
-	}
-	return r.JSON(http.StatusOK, chain)
+	return chain, err
 }
 
-func (a Trail) cause(r request, effect es.Record) (es.Record, bool, error) {
+func (a Trail) cause(r reader, effect es.Record) (es.Record, bool, error) {
 	match := func(e es.Record) bool { return e.ID == effect.Causation && r.sees(e) }
 	if asked := (confirmation.Requested{}).EventType(); effect.Kind() == confirmation.Events.Kind() && effect.Type != asked {
 		// An answer comes from another call, and directly follows its question.

@@ -31,16 +31,21 @@ type Trail struct {
 	WorkspaceNamed func(ctx context.Context, by es.Caller, name string) (id.Workspace, error)
 }
 
-// request is a call by someone who may read the log.
+// request is a call of a route.
 type request struct {
 	echo.Context
+	reader
+}
+
+// reader is someone who may read the log.
+type reader struct {
 	ctx context.Context
 	who gate.Identity
 	// workspace is the only one to show, or empty for the whole log.
 	workspace id.Workspace
 }
 
-func (r request) sees(e es.Record) bool { return r.workspace == "" || e.Workspace == r.workspace }
+func (r reader) sees(e es.Record) bool { return r.workspace == "" || e.Workspace == r.workspace }
 
 // Route adds the routes.
 func (a Trail) Route(e *echo.Echo, t *transport.Transport) {
@@ -51,8 +56,8 @@ func (a Trail) Route(e *echo.Echo, t *transport.Transport) {
 		e.GET(path, t.Authenticated(func(c echo.Context, who gate.Identity) error {
 			closing, cancel := t.UntilClosing(c.Request())
 			defer cancel()
-			r := request{Context: c, ctx: closing.Context(), who: who}
-			err := a.admit(&r)
+			r := request{c, reader{ctx: closing.Context(), who: who}}
+			err := a.admit(&r.reader, c.QueryParam("workspace_id"))
 			if err == nil {
 				err = serve(r)
 			}
@@ -75,12 +80,12 @@ func Fail(c echo.Context, err error) error {
 	return transport.Refuse(c, err)
 }
 
-func (a Trail) admit(r *request) (err error) {
+func (a Trail) admit(r *reader, named string) (err error) {
 	if r.who.Role != es.RoleOperator && r.who.Role != es.RoleAuditor {
 		return es.ErrDenied.Withf("the log is for operators and auditors; `wardroom token create auditor` makes a token")
 	}
 	r.workspace = r.who.Workspace
-	if named := r.QueryParam("workspace_id"); named != "" && named != string(r.workspace) {
+	if named != "" && named != string(r.workspace) {
 		r.workspace, err = a.WorkspaceNamed(r.ctx, es.Caller{}, named)
 		if errors.Is(err, es.ErrNotFound) && workspace.ValidID(id.Workspace(named)) && a.existed(r.ctx, id.Workspace(named)) {
 			r.workspace, err = id.Workspace(named), nil

@@ -58,6 +58,22 @@ func (g *Gate) Authenticate(ctx context.Context, token string, claim credential.
 	return who, nil
 }
 
+// Resume returns the identity of a credential that proved itself earlier, as a
+// console session has, unless it has been revoked since.
+func (g *Gate) Resume(ctx context.Context, key id.Credential) (Identity, error) {
+	who := Identity{Credential: key}
+	err := g.credentials.Recent(ctx, es.Caller{}, key, func(c credential.Credential) error {
+		if who.Grant = c.Grant; c.ID == "" || c.Revoked {
+			return credential.ErrUnauthenticated
+		}
+		return nil
+	})
+	if err != nil {
+		return Identity{}, conceal(ctx, "authenticate", err)
+	}
+	return who, nil
+}
+
 // Recheck refuses an identity whose token has been revoked since it was authenticated.
 func (g *Gate) Recheck(ctx context.Context, who Identity) error {
 	if who.token == "" {

@@ -91,11 +91,13 @@ type runReport struct {
 	Steps   map[string]pipeline.Progress `json:"steps"`
 	State   pipeline.Values              `json:"state"`
 	Payload pipeline.Values              `json:"payload"`
+	// Definition is the run's own copy of its template, which the console draws.
+	Definition pipeline.Template `json:"-"`
 }
 
 func reporting[I any](handler mcpapi.Handler[I, pipeline.Run]) mcpapi.Handler[I, runReport] {
 	return func(ctx context.Context, by es.Caller, in I) (runReport, error) {
 		r, err := handler(ctx, by, in)
-		return runReport{r.ID, r.Template.ID, r.Template.Version, r.Status, r.Error, r.Spent, r.Steps, r.State, r.Payload}, err
+		return runReport{r.ID, r.Template.ID, r.Template.Version, r.Status, r.Error, r.Spent, r.Steps, r.State, r.Payload, r.Template}, err
 	}
 }

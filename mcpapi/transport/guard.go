@@ -113,26 +113,36 @@ func (t *Transport) becomeStream(c echo.Context, who gate.Identity) (leave func(
 // Refuse answers with a JSON error and the HTTP status that fits it. The error
 // must be fit to show.
 func Refuse(c echo.Context, err error) error {
-	status := http.StatusInternalServerError
-	switch {
-	case errors.Is(err, credential.ErrUnauthenticated):
-		status = http.StatusUnauthorized
+	status := Status(err)
+	switch status {
+	case http.StatusUnauthorized:
 		c.Response().Header().Set(echo.HeaderWWWAuthenticate, `Bearer realm="wardroom"`)
-	case errors.Is(err, credential.ErrScope), errors.Is(err, es.ErrDenied):
-		status = http.StatusForbidden
-	case errors.Is(err, es.ErrUnavailable):
-		status = http.StatusServiceUnavailable
+	case http.StatusServiceUnavailable:
 		c.Response().Header().Set(echo.HeaderRetryAfter, "1")
-	case errors.Is(err, errRateLimited):
-		status = http.StatusTooManyRequests
+	case http.StatusTooManyRequests:
 		later, _ := errors.AsType[retryLater](err)
 		c.Response().Header().Set(echo.HeaderRetryAfter, strconv.Itoa(max(int(math.Ceil(later.after.Seconds())), 1)))
-	case errors.Is(err, es.ErrNotFound):
-		status = http.StatusNotFound
-	case errors.Is(err, es.ErrTooLarge):
-		status = http.StatusRequestEntityTooLarge
-	case es.CodeOf(err) != "":
-		status = http.StatusBadRequest
 	}
 	return replyError(c, status, nil, wireError(err))
+}
+
+// Status returns the HTTP status that fits an error.
+func Status(err error) int {
+	switch {
+	case errors.Is(err, credential.ErrUnauthenticated):
+		return http.StatusUnauthorized
+	case errors.Is(err, credential.ErrScope), errors.Is(err, es.ErrDenied):
+		return http.StatusForbidden
+	case errors.Is(err, es.ErrUnavailable):
+		return http.StatusServiceUnavailable
+	case errors.Is(err, errRateLimited):
+		return http.StatusTooManyRequests
+	case errors.Is(err, es.ErrNotFound):
+		return http.StatusNotFound
+	case errors.Is(err, es.ErrTooLarge):
+		return http.StatusRequestEntityTooLarge
+	case es.CodeOf(err) != "":
+		return http.StatusBadRequest
+	}
+	return http.StatusInternalServerError
 }

@@ -43,6 +43,7 @@ CREATE INDEX ON tickets (status, workspace_id, updated);
 CREATE INDEX ON tickets (assignee, status, workspace_id, updated) WHERE assignee <> '';
 CREATE INDEX ON tickets (ready_in, queue) WHERE ready_in IS NOT NULL;
 CREATE INDEX ON tickets (claimed_at) WHERE claimed_at IS NOT NULL;
+CREATE INDEX ON tickets (project_id, workspace_id, updated) WHERE project_id <> '';
 
 -- Two rows a link, one from each side.
 CREATE TABLE ticket_relations (

@@ -36,8 +36,8 @@ const (
 func wireAudit(w *wiring) {
 	w.redactions = redactions.New(w.kernel, derived{w})
 	w.methods.Add("audit", operator.Redactions(w.redactions)...)
-	trail := audit.Trail{Kernel: w.kernel, Gate: w.gate, Redactions: w.redactions, WorkspaceNamed: workspaceview.New(w.models).WorkspaceNamed}
-	w.routes = append(w.routes, trail.Route, func(e *echo.Echo, t *transport.Transport) { e.GET("/backup", t.Authenticated(w.backup)) })
+	w.trail = audit.Trail{Kernel: w.kernel, Gate: w.gate, Redactions: w.redactions, WorkspaceNamed: workspaceview.New(w.models).WorkspaceNamed}
+	w.routes = append(w.routes, w.trail.Route, func(e *echo.Echo, t *transport.Transport) { e.GET("/backup", t.Authenticated(w.backup)) })
 	w.services = append(w.services, func(ctx context.Context, _ *Server) (func(), error) {
 		var following sync.WaitGroup
 		following.Go(func() { w.redactions.Follow(ctx) })

@@ -19,6 +19,7 @@ import (
 	"github.com/wardroom-mcp/wardroom/commands/workdir"
 	"github.com/wardroom-mcp/wardroom/eventstore/seal"
 	"github.com/wardroom-mcp/wardroom/mcpapi"
+	"github.com/wardroom-mcp/wardroom/mcpapi/audit"
 	"github.com/wardroom-mcp/wardroom/mcpapi/bridge"
 	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
 	"github.com/wardroom-mcp/wardroom/mcpapi/operator"
@@ -33,6 +34,7 @@ var families = []func(*wiring){
 	wireGate,
 	wireAnalytics,
 	wireAudit,
+	wireConsole,
 	wireBridges,
 	wireWorkspace,
 	wireRuns,
@@ -65,6 +67,7 @@ type wiring struct {
 	bridges       *bridge.Bridges
 	confirmations *confirmations.Handlers
 	redactions    *redactions.Handlers
+	trail         audit.Trail
 	sealer        *seal.Sealer // nil on a node without the key
 	github        *github.Client
 

@@ -24,6 +24,8 @@ var own = []struct {
 	build func(*env) *cobra.Command
 }{
 	{"", serveCommand},
+	{"", openCommand},
+	{"", demoCommand},
 	{"", callCommand},
 	{"", connectCommand},
 	{"", stdioCommand},

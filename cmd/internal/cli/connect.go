@@ -11,51 +11,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wardroom-mcp/wardroom/cmd/internal/app"
+	"github.com/wardroom-mcp/wardroom/cmd/internal/clients"
 	"github.com/wardroom-mcp/wardroom/cmd/internal/remote"
 	"github.com/wardroom-mcp/wardroom/cmd/internal/terminal"
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/mcpapi"
 )
-
-// mcpClient knows how one program is told about a server.
-type mcpClient struct {
-	where     string
-	configure func(url, token string) string
-}
-
-var mcpClients = map[string]mcpClient{
-	"claude": {"Run this to add Wardroom to Claude Code:", func(url, token string) string {
-		// -H takes any number of values, so it goes last.
-		return terminal.Shell("claude", "mcp", "add", "-t", "http", "-s", "user", "wardroom", url, "-H", "Authorization: Bearer "+token)
-	}},
-	"codex": {"Run this to add Wardroom to Codex, and keep the export in your shell's profile:", func(url, token string) string {
-		// Not WARDROOM_TOKEN, which this CLI would take for the operator's.
-		return "export WARDROOM_MCP_TOKEN=" + terminal.Shell(token) + "\n" +
-			terminal.Shell("codex", "mcp", "add", "wardroom", "--url", url, "--bearer-token-env-var", "WARDROOM_MCP_TOKEN")
-	}},
-	"gemini": {"Run this to add Wardroom to Gemini CLI:", func(url, token string) string {
-		return terminal.Shell("gemini", "mcp", "add", "-t", "http", "-s", "user", "-H", "Authorization: Bearer "+token, "wardroom", url)
-	}},
-	"cursor": {"Put this in ~/.cursor/mcp.json, or in a project's .cursor/mcp.json that is not committed:", func(url, token string) string {
-		return configFile("mcpServers", "", url, token)
-	}},
-	"vscode": {"Put this in your user profile's mcp.json, or in a project's .vscode/mcp.json that is not committed:", func(url, token string) string {
-		return configFile("servers", "http", url, token)
-	}},
-}
-
-func configFile(section, kind, url, token string) string {
-	type server struct {
-		Type    string            `json:"type,omitempty"`
-		URL     string            `json:"url"`
-		Headers map[string]string `json:"headers"`
-	}
-	entry := server{kind, url, map[string]string{"Authorization": "Bearer " + token}}
-	var text strings.Builder
-	_ = terminal.JSON(&text, map[string]map[string]server{section: {"wardroom": entry}}) // strings always encode
-	return strings.TrimSpace(text.String())
-}
 
 // grant is the input of token.create.
 type grant struct {
@@ -69,7 +31,7 @@ type grant struct {
 func connectCommand(e *env) *cobra.Command {
 	var g grant
 	var toolsets []string
-	names := slices.Sorted(maps.Keys(mcpClients))
+	names := slices.Sorted(maps.Keys(clients.Known))
 	c := &cobra.Command{
 		Use:       "connect " + strings.Join(names, "|"),
 		Short:     "Make a token for an MCP client, and print its configuration",
@@ -82,7 +44,7 @@ func connectCommand(e *env) *cobra.Command {
 		},
 		RunE: func(c *cobra.Command, words []string) error {
 			g.Name = words[0]
-			return e.connect(c.Context(), mcpClients[g.Name], g, toolsets)
+			return e.connect(c.Context(), clients.Known[g.Name], g, toolsets)
 		},
 	}
 	idFlag(c, &g.Workspace, "workspace", workspaceHelp)
@@ -106,7 +68,7 @@ func mcpRoute(toolsets []string) (string, error) {
 	return "/mcp?toolsets=" + strings.Join(strings.Fields(strings.Join(toolsets, " ")), ","), err
 }
 
-func (e *env) connect(ctx context.Context, client mcpClient, g grant, toolsets []string) error {
+func (e *env) connect(ctx context.Context, client clients.Client, g grant, toolsets []string) error {
 	route, err := mcpRoute(toolsets)
 	if err != nil {
 		return err
@@ -140,12 +102,12 @@ func (e *env) connect(ctx context.Context, client mcpClient, g grant, toolsets [
 		return err
 	}
 	made.URL = server.URL + route
-	made.Configuration = client.configure(made.URL, made.Token)
+	made.Configuration = client.Configure(made.URL, made.Token)
 	if e.json {
 		return terminal.JSON(e.out, made)
 	}
 	// Standard output has only what a shell or a file can take as it is.
-	fmt.Fprintf(e.err, "%s\n\n", client.where)
+	fmt.Fprintf(e.err, "%s\n\n", client.Where)
 	_, err = fmt.Fprintln(e.out, made.Configuration)
 	fmt.Fprintf(e.err, "\nThe token is shown only now. To end it: %s token revoke %s\n", e.invocation(), made.ID)
 	return err

@@ -18,6 +18,7 @@ import (
 // plumbing are the methods that only other commands use.
 var plumbing = map[string]bool{
 	"tool.call":            true,
+	"console.link":         true,
 	"server.status":        true,
 	"rpc.discover":         true,
 	"confirmation.watch":   true,

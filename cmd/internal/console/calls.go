@@ -1,0 +1,175 @@
+package console
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"html/template"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/wardroom-mcp/wardroom/cmd/internal/clients"
+	"github.com/wardroom-mcp/wardroom/commands/rigs"
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/mcpapi"
+	"github.com/wardroom-mcp/wardroom/mcpapi/args"
+	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
+)
+
+const (
+	maxBody = 4 << 20
+	// pageBytes replaces a list's budget, which is set for a model's context.
+	pageBytes = "1000000"
+)
+
+// isMethod tells an operator method, noun.verb, from a tool.
+func isMethod(name string) bool { return strings.Contains(name, ".") }
+
+func (v *visit) declared(name string) (*mcpapi.Tool, error) {
+	if isMethod(name) {
+		return v.console.Gate.Methods.Listing().Resolve(name)
+	}
+	return v.console.Gate.Tools.Listing().Resolve(name)
+}
+
+// call runs a method or a tool, in the page's workspace unless the arguments name one.
+func (v *visit) call(name string, object args.Object) (mcpapi.Result, error) {
+	if !v.Operator() {
+		return mcpapi.Result{}, gate.ErrNotOperator
+	}
+	if object[mcpapi.WorkspaceArg] == nil {
+		object.SetText(mcpapi.WorkspaceArg, string(v.Workspace))
+	}
+	arguments, err := es.Marshal(object)
+	if err != nil {
+		return mcpapi.Result{}, err
+	}
+	if isMethod(name) {
+		return v.console.Gate.Operate(v.ctx, v.Me, name, arguments)
+	}
+	by := es.Caller{Actor: es.Actor{Role: v.Me.Role, Credential: v.Me.Credential, Name: v.Me.Name}}
+	return v.console.Gate.CallAsOperator(v.ctx, by, name, arguments)
+}
+
+// pairs turns name, value, name, value into arguments.
+func pairs(list []any) (object args.Object, err error) {
+	object = args.Object{}
+	for pair := range slices.Chunk(list, 2) {
+		if object[text(pair[0])], err = es.Marshal(pair[1]); err != nil {
+			return nil, err
+		}
+	}
+	return object, nil
+}
+
+// Ask returns the result of a query, as the struct that its handler returns.
+func (v *visit) Ask(name string, arguments ...any) (any, error) {
+	query, err := v.declared(name)
+	if err != nil {
+		return nil, err
+	}
+	if query.Mutates {
+		return nil, fmt.Errorf("a page must change nothing, and %s does", name)
+	}
+	object, err := pairs(arguments)
+	if err != nil {
+		return nil, err
+	}
+	if _, budgeted := query.Input.Properties.Get("max_bytes"); budgeted {
+		object["max_bytes"] = json.RawMessage(pageBytes)
+	}
+	result, err := v.call(name, object)
+	return result.Value, err
+}
+
+// Paged is Ask for the one list that a page's cursor moves through.
+func (v *visit) Paged(name string, arguments ...any) (any, error) {
+	return v.Ask(name, append([]any{"cursor", v.Query("cursor"), "limit", 50}, arguments...)...)
+}
+
+// Maybe is Ask for something that need not exist.
+func (v *visit) Maybe(name string, arguments ...any) (any, error) {
+	result, err := v.Ask(name, arguments...)
+	if errors.Is(err, es.ErrNotFound) {
+		return nil, nil
+	}
+	return result, err
+}
+
+// ask is Ask for Go code.
+func ask[T any](v *visit, name string, arguments ...any) (result T, err error) {
+	value, err := v.Ask(name, arguments...)
+	if err != nil {
+		return result, err
+	}
+	return value.(T), nil
+}
+
+// Choices returns the values that an argument may take.
+func (v *visit) Choices(name, argument string) ([]string, error) {
+	declared, err := v.declared(name)
+	if err != nil {
+		return nil, err
+	}
+	if p, ok := declared.Input.Properties.Get(argument); ok {
+		return p.Schema.Enum, nil
+	}
+	return nil, fmt.Errorf("%s has no argument %s", name, argument)
+}
+
+func (v *visit) body() (args.Object, error) {
+	body, err := io.ReadAll(http.MaxBytesReader(v.request.Response(), v.request.Request().Body, maxBody))
+	if err != nil {
+		return nil, es.ErrTooLarge.Withf("the request was cut short, or is larger than %d bytes", maxBody)
+	}
+	return args.Parse(body)
+}
+
+// outcome answers a form. If the call has a template of its own name, that is shown in a dialog.
+type outcome struct {
+	Result json.RawMessage `json:"result"`
+	Dialog template.HTML   `json:"dialog,omitempty"`
+}
+
+func (v *visit) act() error {
+	object, err := v.body()
+	if err != nil {
+		return err
+	}
+	name := v.request.Param("name")
+	result, err := v.call(name, object)
+	if err != nil {
+		return err
+	}
+	reply := outcome{Result: result.JSON}
+	if templates().Lookup(name) != nil {
+		if reply.Dialog, err = render(name, v.With(result.Value)); err != nil {
+			return err
+		}
+	}
+	return v.request.JSON(http.StatusOK, reply)
+}
+
+func (v *visit) picture() error {
+	object := args.Object{}
+	object.SetText("id", v.ID())
+	result, err := v.call("rig.watch", object)
+	if err != nil {
+		return err
+	}
+	picture := result.Value.(rigs.Picture)
+	return v.request.Blob(http.StatusOK, picture.MIMEType, picture.Data)
+}
+
+type snippet struct{ Where, Text string }
+
+// Snippets returns each known client's configuration for a token.
+func (v *visit) Snippets(token string) map[string]snippet {
+	all := map[string]snippet{}
+	for name, client := range clients.Known {
+		all[name] = snippet{client.Where, client.Configure(v.request.Scheme()+"://"+v.request.Request().Host+"/mcp", token)}
+	}
+	return all
+}

@@ -1,0 +1,99 @@
+// Package console is the operator's web console. A page is a template that asks
+// the gate for what it shows, and a form names the method that it calls, so the
+// console can do nothing that the command line cannot.
+package console
+
+import (
+	"embed"
+	"net/http"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/wardroom-mcp/wardroom/commands"
+	"github.com/wardroom-mcp/wardroom/commands/access"
+	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/mcpapi/audit"
+	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
+	"github.com/wardroom-mcp/wardroom/mcpapi/transport"
+)
+
+//go:embed static templates
+var files embed.FS
+
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+// Pages lie under /w/WORKSPACE/. Each has the template of its own name.
+var Pages = []string{
+	"inbox", "approvals/:id",
+	"tickets", "tickets/:id", "projects", "projects/:id",
+	"spaces", "spaces/:id",
+	"agents", "agents/:id", "runs", "runs/:id",
+	"products", "products/:id",
+	"plans", "plans/:id", "orchestrations/:id", "pipelines", "pipelines/:id",
+	"reviews", "reviews/:id",
+	"memory", "memory/conflicts", "memory/facts/:id",
+	"audit", "audit/events/:id", "audit/entity", "audit/seal",
+	"settings/tokens", "settings/rules", "settings/repos", "settings/skills", "settings/feeds", "settings/bridges",
+	"settings/rigs", "settings/rigs/:id",
+}
+
+// Console serves the pages.
+type Console struct {
+	Kernel   *commands.Kernel
+	Gate     *gate.Gate
+	Sessions access.Sessions
+	Trail    audit.Trail
+}
+
+// Route adds the routes.
+func (c Console) Route(e *echo.Echo, _ *transport.Transport) {
+	guards := []echo.MiddlewareFunc{confine, echo.WrapMiddleware(http.NewCrossOriginProtection().Handler)}
+	get := func(path string, serve echo.HandlerFunc) { e.GET(path, serve, guards...) }
+
+	get("/static/:file", static)
+	get("/signin", func(request echo.Context) error { return c.visit(request).alone(http.StatusOK, "signin") })
+	e.POST("/signin", c.signIn, guards...)
+	e.POST("/signout", c.signOut, guards...)
+
+	get("/", c.page((*visit).home))
+	get("/live", c.api((*visit).live))
+	const in = "/w/:workspace/"
+	for _, name := range Pages {
+		get(in+name, c.page(func(v *visit) error { return v.show(name) }))
+	}
+	get(in+"*", c.page(func(*visit) error { return errNoPage }))
+	get(in+"runs/:id/output", c.api((*visit).output))
+	get(in+"settings/rigs/:id/picture", c.api((*visit).picture))
+	e.POST(in+"call/:name", c.api((*visit).act), guards...)
+}
+
+func (c Console) visit(request echo.Context) *visit {
+	return &visit{console: c, request: request, ctx: request.Request().Context(), Workspace: id.Workspace(request.Param("workspace"))}
+}
+
+func confine(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		h := c.Response().Header()
+		h.Set(echo.HeaderContentSecurityPolicy, contentPolicy)
+		h.Set(echo.HeaderXContentTypeOptions, "nosniff")
+		h.Set(echo.HeaderReferrerPolicy, "same-origin")
+		h.Set("Cross-Origin-Opener-Policy", "same-origin")
+		h.Set("Cross-Origin-Resource-Policy", "same-origin")
+		h.Set(echo.HeaderCacheControl, "no-store")
+		return next(c)
+	}
+}
+
+// asset returns a static file's URL, which changes with its content.
+func asset(name string) (string, error) {
+	content, err := files.ReadFile("static/" + name)
+	return "/static/" + name + "?" + strings.ToLower(id.Hash(string(content))[:8]), err
+}
+
+func static(c echo.Context) error {
+	c.Response().Header().Set(echo.HeaderCacheControl, "max-age=31536000, immutable")
+	http.ServeFileFS(c.Response(), c.Request(), files, "static/"+c.Param("file"))
+	return nil
+}

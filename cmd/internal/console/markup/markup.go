@@ -1,0 +1,107 @@
+// Package markup turns what agents write into HTML that cannot act.
+package markup
+
+import (
+	"bytes"
+	"html/template"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/microcosm-cc/bluemonday"
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/renderer"
+	"github.com/yuin/goldmark/renderer/html"
+	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+
+	"github.com/wardroom-mcp/wardroom/cmd/internal/console/draw"
+)
+
+// maxMarkdown is the longest text that is formatted. A longer one is shown as it is.
+const maxMarkdown = 256 << 10
+
+var markdown = sync.OnceValue(func() goldmark.Markdown {
+	return goldmark.New(
+		goldmark.WithExtensions(extension.Linkify, extension.Strikethrough, extension.TaskList,
+			extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))),
+		goldmark.WithRendererOptions(html.WithHardWraps(), renderer.WithNodeRenderers(util.Prioritized(inert{}, 1))),
+	)
+})
+
+// policy allows no ids or classes, with which text could pose as the console's own controls.
+var policy = sync.OnceValue(func() *bluemonday.Policy {
+	p := bluemonday.NewPolicy()
+	p.AllowElements(strings.Fields("p br hr h1 h2 h3 h4 h5 h6 em strong del code pre blockquote ul ol li table thead tbody tr th td")...)
+	p.AllowAttrs("start").Matching(bluemonday.Integer).OnElements("ol")
+	p.AllowAttrs("align").Matching(bluemonday.CellAlign).OnElements("th", "td")
+	p.AllowAttrs("type").Matching(regexp.MustCompile(`^checkbox$`)).OnElements("input")
+	p.AllowAttrs("checked", "disabled").OnElements("input")
+	p.AllowAttrs("href").OnElements("a")
+	p.AllowURLSchemes("http", "https", "mailto")
+	return p.RequireNoReferrerOnLinks(true).AddTargetBlankToFullyQualifiedLinks(true)
+})
+
+// Markdown renders and sanitises a text.
+func Markdown(source string) template.HTML {
+	if len(source) > maxMarkdown {
+		return Code(source, "", 0)
+	}
+	raw := []byte(source)
+	var out, block bytes.Buffer
+	for node := markdown().Parser().Parse(text.NewReader(raw)).FirstChild(); node != nil; node = node.NextSibling() {
+		fence, fenced := node.(*ast.FencedCodeBlock)
+		switch {
+		case fenced && string(fence.Language(raw)) == "mermaid":
+			out.WriteString(string(Mermaid(string(fence.Lines().Value(raw)))))
+		case fenced:
+			out.WriteString(string(Code(string(fence.Lines().Value(raw)), string(fence.Language(raw)), 0)))
+		default:
+			block.Reset()
+			_ = markdown().Renderer().Render(&block, raw, node) // a Buffer does not fail
+			out.Write(policy().SanitizeBytes(block.Bytes()))
+		}
+	}
+	return template.HTML(`<div class="prose">` + out.String() + `</div>`)
+}
+
+// Mermaid draws a diagram above its source, or shows only the source if it cannot.
+func Mermaid(source string) template.HTML {
+	picture, drawn := draw.Mermaid(source)
+	if !drawn {
+		return Code(source, "", 0)
+	}
+	return picture + `<details><summary>Source</summary>` + Code(source, "", 0) + `</details>`
+}
+
+// inert shows HTML as the text that it is, and an image as a link, which fetches nothing.
+type inert struct{}
+
+func (inert) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
+	r.Register(ast.KindRawHTML, func(w util.BufWriter, source []byte, n ast.Node, entering bool) (ast.WalkStatus, error) {
+		if entering {
+			template.HTMLEscape(w, n.(*ast.RawHTML).Segments.Value(source))
+		}
+		return ast.WalkSkipChildren, nil
+	})
+	r.Register(ast.KindHTMLBlock, func(w util.BufWriter, source []byte, n ast.Node, entering bool) (_ ast.WalkStatus, err error) {
+		if block := n.(*ast.HTMLBlock); entering {
+			lines := string(block.Lines().Value(source))
+			if block.HasClosure() {
+				lines += string(block.ClosureLine.Value(source))
+			}
+			_, err = w.WriteString("<pre>" + template.HTMLEscapeString(lines) + "</pre>")
+		}
+		return ast.WalkSkipChildren, err
+	})
+	r.Register(ast.KindImage, func(w util.BufWriter, _ []byte, n ast.Node, entering bool) (ast.WalkStatus, error) {
+		tag := "</a>"
+		if entering {
+			tag = `<a href="` + template.HTMLEscapeString(string(n.(*ast.Image).Destination)) + `">Image: `
+		}
+		_, err := w.WriteString(tag)
+		return ast.WalkContinue, err
+	})
+}

@@ -1,0 +1,29 @@
+package markup
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestMarkdown(t *testing.T) {
+	for source, want := range map[string]string{
+		"a **b** Vec<T> c":                    "<p>a <strong>b</strong> Vec&lt;T&gt; c</p>",
+		"<script>\nx()\n</script>":            "<pre>&lt;script&gt;\nx()\n&lt;/script&gt;</pre>",
+		"[a](javascript:x())":                 "<p>a</p>",
+		"[a](/signout)":                       "<p>a</p>",
+		"![cat](https://example.com/c.png)":   `<p><a href="https://example.com/c.png" rel="noreferrer noopener" target="_blank">Image: cat</a></p>`,
+		"|a|\n|-:|\n|1|":                      `<td align="right">1</td>`,
+		"```go\nreturn \"<b>\"\n```":          `<span class="keyword">return</span> <span class="string">&#34;&lt;b&gt;&#34;</span>`,
+		"```mermaid\ngraph TD\na --> b\n```":  "<svg",
+		"```mermaid\ngantt\ntitle <b>\n```\n": `<div class="prose"><pre class="code" tabindex="0">gantt` + "\ntitle &lt;b&gt;</pre>",
+	} {
+		assert.Contains(t, Markdown(source), want)
+	}
+}
+
+func TestDiffMarksLines(t *testing.T) {
+	assert.EqualValues(t, `<pre class="code diff" tabindex="0"><span class="hunk">@@ -1 +1 @@`+"\n"+
+		`</span><span class="removed">-a`+"\n"+`</span><span class="added">+&lt;b&gt;`+"\n</span></pre>",
+		Diff("diff x y\n--- x\n+++ y\n@@ -1 +1 @@\n-a\n+<b>\n"))
+}

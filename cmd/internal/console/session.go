@@ -1,0 +1,106 @@
+package console
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/wardroom-mcp/wardroom/commands/access"
+	"github.com/wardroom-mcp/wardroom/domain/credential"
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/mcpapi/args"
+	"github.com/wardroom-mcp/wardroom/mcpapi/audit"
+)
+
+const keyHeader = "X-Console-Key"
+
+// signIn takes a link's code or a token, and answers with the session's key.
+func (c Console) signIn(request echo.Context) error {
+	v := c.visit(request)
+	holder, err := v.claimant()
+	if err != nil {
+		return audit.Fail(request, err)
+	}
+	session, err := c.Sessions.Begin(v.ctx, holder)
+	if err != nil {
+		return audit.Fail(request, err)
+	}
+	v.setCookie(session.Cookie, int(access.SessionLife.Seconds()))
+	return request.JSON(http.StatusOK, struct {
+		Key string `json:"key"`
+	}{session.Key})
+}
+
+type claim struct {
+	Code  string `json:"code,omitempty" max:"200"`
+	Token string `json:"token,omitempty" max:"200"`
+}
+
+func (v *visit) claimant() (id.Credential, error) {
+	object, err := v.body()
+	if err != nil {
+		return "", err
+	}
+	input, _, err := args.For[claim]().Decode(object)
+	if err != nil {
+		return "", err
+	}
+	given := input.(claim)
+	if given.Code != "" {
+		return v.console.Sessions.Redeem(v.ctx, given.Code)
+	}
+	who, err := v.console.Gate.Authenticate(v.ctx, strings.TrimSpace(given.Token), credential.Scope{})
+	switch {
+	case es.CodeOf(err) == credential.ErrUnauthenticated.Code:
+		err = credential.ErrUnauthenticated.Withf("this token is unknown or revoked")
+	case err == nil && who.Role != es.RoleOperator && who.Role != es.RoleAuditor:
+		err = es.ErrDenied.Withf("the console is for operators and auditors, and this token's role is %s", who.Role)
+	}
+	return who.Credential, err
+}
+
+func (c Console) signOut(request echo.Context) error {
+	v := c.visit(request)
+	if err := c.Sessions.End(v.ctx, v.cookie()); err != nil {
+		return audit.Fail(request, err)
+	}
+	v.setCookie("", -1)
+	return request.JSON(http.StatusOK, struct{}{})
+}
+
+// identify finds who is visiting. Only a GET may do without the key.
+func (v *visit) identify() (err error) {
+	var holder id.Credential
+	if r := v.request.Request(); r.Method == http.MethodGet {
+		holder, err = v.console.Sessions.Reader(v.ctx, v.cookie())
+	} else {
+		holder, err = v.console.Sessions.Writer(v.ctx, access.Session{Cookie: v.cookie(), Key: r.Header.Get(keyHeader)})
+	}
+	if err == nil {
+		v.Me, err = v.console.Gate.Resume(v.ctx, holder)
+	}
+	return err
+}
+
+// cookieName keeps two servers on one host from signing each other's users out.
+func (v *visit) cookieName() string {
+	return "wardroom" + (&url.URL{Host: v.request.Request().Host}).Port()
+}
+
+func (v *visit) cookie() string {
+	cookie, err := v.request.Cookie(v.cookieName())
+	if err != nil {
+		return ""
+	}
+	return cookie.Value
+}
+
+func (v *visit) setCookie(value string, seconds int) {
+	v.request.SetCookie(&http.Cookie{
+		Name: v.cookieName(), Value: value, Path: "/", MaxAge: seconds,
+		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: v.request.Scheme() == "https",
+	})
+}

@@ -1,0 +1,136 @@
+package e2e
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/wardroom-mcp/wardroom/cmd/internal/console"
+	"github.com/wardroom-mcp/wardroom/cmd/internal/console/crawl"
+	"github.com/wardroom-mcp/wardroom/cmd/internal/demo"
+	"github.com/wardroom-mcp/wardroom/cmd/internal/remote"
+	"github.com/wardroom-mcp/wardroom/commands/rigs/webdriver"
+)
+
+// scriptText would call ran from HTML, an attribute, a text area, SVG and Markdown.
+const scriptText = `"'></textarea></title><img src=x onerror=ran()><script>ran()</script> [a](javascript:ran())`
+
+// freeText are the demo's arguments in which an agent may write anything.
+var freeText = strings.Fields(`title description content goal body summary summary_markdown note text label labels x yLabel code rows topic rule
+	reason reasoning fix_suggestion headline explanation question answer persona file_path participants from to`)
+
+func withScriptText(key string, value any) any {
+	switch v := value.(type) {
+	case map[string]any:
+		for key := range v {
+			v[key] = withScriptText(key, v[key])
+		}
+	case []any:
+		for i := range v {
+			v[i] = withScriptText(key, v[i])
+		}
+	case string:
+		switch {
+		case slices.Contains(freeText, key):
+			return v + " " + scriptText
+		case key == "source" && strings.HasPrefix(v, "flowchart"):
+			return v + "\nD --> E[\"" + scriptText[1:] + "\"]"
+		case key == "fixed_args":
+			return strings.ReplaceAll(v, "None had", "<img src=x onerror=ran()>")
+		}
+	}
+	return value
+}
+
+// pageFaults lists what could run, what has no name for a screen reader, and what spills over the edge.
+const pageFaults = `[
+	...window.ranAt ?? [],
+	...[...document.body.querySelectorAll('*')].filter((e) =>
+		e.matches('script, [style], [href^=javascript], img:not([src$=picture], #screen)') || e.getAttributeNames().some((name) => name.startsWith('on')) ||
+		e.matches('input:not([type=hidden], :disabled), select, textarea') && !e.labels.length && !e.ariaLabel ||
+		e.matches('a:not([href]), [tabindex="-1"]:not(main)') ||
+		e.matches('main') && e.scrollWidth > e.clientWidth
+	).map((e) => e.outerHTML.slice(0, 120))]`
+
+func TestEveryPageKeepsScriptTextAsTextAtPhoneWidth(t *testing.T) {
+	t.Parallel()
+	n := start(t, confirming, new(rigsHost).use)
+	w := n.world(t)
+	steps, err := demo.Script()
+	require.NoError(t, err)
+	for _, step := range steps {
+		withScriptText("", step.With)
+	}
+	repo, err := demo.Repo(t.Context(), t.TempDir())
+	require.NoError(t, err)
+	require.NoError(t, demo.Play(deadline(t), remote.Client{URL: n.URL, Token: n.OperatorToken}, w.Workspace, repo, steps))
+	w.rpc("rig.open", `{"surface": "browser"}`)
+	w.rpc("agent.update", `{"id": $1, "name": $2}`, w.Ada, scriptText)
+	w.rpc("space.update", `{"id": $1, "name": $2}`, w.Space, scriptText)
+	w.completedRun(2)
+
+	visitor, err := crawl.SignIn(t.Context(), n.URL, n.OperatorToken)
+	require.NoError(t, err)
+	oldest := w.rpc("ticket.list", `{"assignee": "backend", "status": "inProgress"}`).S("items.0.ticket_id")
+	found, err := visitor.Walk(deadline(t), w.Workspace, 3, "memory?q=gateway", "tickets/"+oldest, "agents/"+w.Ada)
+	require.NoError(t, err)
+	require.Subset(t, slices.Collect(maps.Keys(found)), console.Pages)
+
+	b := w.console()
+	b.devtools("Page.addScriptToEvaluateOnNewDocument", webdriver.Object{"source": `function ran() { window.ranAt = ['ran'] }`})
+	b.devtools("Emulation.setDeviceMetricsOverride", webdriver.Object{"width": 375, "height": 800, "deviceScaleFactor": 1, "mobile": false})
+	plant := func() bool {
+		b.open("inbox")
+		return b.eval(`new Promise((done) => {
+			document.body.insertAdjacentHTML('beforeend', $1);
+			document.querySelector('img').addEventListener('error', () => done(Boolean(window.ranAt)));
+		})`, scriptText).Bool()
+	}
+	require.False(t, plant(), "the content policy stops what slips through")
+	// Without the policy, only escaping stands in the way.
+	b.devtools("Page.setBypassCSP", webdriver.Object{"enabled": true})
+	require.True(t, plant(), "the text does run if it is taken for HTML")
+	b.errors()
+
+	for kind, addresses := range found {
+		if kind != "products/:id" && kind != "spaces/:id" {
+			addresses = addresses[:1] // the others of a kind have the same parts
+		}
+		for _, address := range addresses {
+			b.load(n.URL + address)
+			assert.Equal(t, "[]", b.eval(pageFaults).Raw, address)
+			if strings.HasSuffix(kind, "/:id") && !slices.Contains([]string{"settings/rigs/:id", "audit/events/:id"}, kind) {
+				assert.Contains(t, b.eval(`document.body.textContent`).Str, "<img src=x onerror=ran()>", address)
+			}
+		}
+	}
+	require.Empty(t, b.errors())
+
+	ground := func(scheme string) string {
+		b.devtools("Emulation.setEmulatedMedia", webdriver.Object{"features": []webdriver.Object{{"name": "prefers-color-scheme", "value": scheme}}})
+		return b.eval(`getComputedStyle(document.body).backgroundColor`).Str
+	}
+	require.NotEqual(t, ground("light"), ground("dark"))
+}
+
+func TestEmptyPagesSayHowToBegin(t *testing.T) {
+	t.Parallel()
+	n := start(t)
+	bare := n.operator(t).rpc("workspace.upsert", `{"name": "bare"}`).S("id")
+	visitor, err := crawl.SignIn(t.Context(), n.URL, n.OperatorToken)
+	require.NoError(t, err)
+	for _, name := range console.Pages {
+		page, err := visitor.Page(t.Context(), "/w/"+bare+"/"+strings.Replace(name, ":id", "nothing", 1))
+		switch {
+		case slices.Contains([]string{"audit", "audit/seal", "settings/tokens", "settings/rigs/:id"}, name):
+		case strings.HasSuffix(name, ":id") && name != "projects/:id":
+			assert.ErrorContains(t, err, "404", name)
+		case assert.NoError(t, err):
+			assert.Contains(t, page, `class="empty"`, name)
+		}
+	}
+}
