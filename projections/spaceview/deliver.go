@@ -30,18 +30,14 @@ var inboxes = []projections.Handler{
 
 	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.Assigned) {
 		tell(b, m, e.Agent, "assignment")
-		hold(b, m, e.Agent)
-	}),
-	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.Reassigned) {
-		hold(b, m, "")
-		tell(b, m, e.From, "reassigned_away")
+		handOver(b, m, e.Agent)
 	}),
 	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.ClaimLapsed) {
 		hold(b, m, "")
 		tell(b, m, e.Agent, "claim_lapsed")
 	}),
 	projections.On(func(b *pgx.Batch, m es.Meta, _ ticket.ClaimReleased) { hold(b, m, "") }),
-	projections.On(func(b *pgx.Batch, m es.Meta, _ ticket.Unassigned) { hold(b, m, "") }),
+	projections.On(func(b *pgx.Batch, m es.Meta, _ ticket.Unassigned) { handOver(b, m, "") }),
 	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.Imported) { hold(b, m, e.Agent) }),
 	projections.On(func(b *pgx.Batch, m es.Meta, e wake.Requested) {
 		if e.Reason == wake.Assignment && m.Kind() == ticket.Events.Kind() {
@@ -59,6 +55,14 @@ func name(b *pgx.Batch, m es.Meta, agent id.Agent, name string) {
 func hold(b *pgx.Batch, m es.Meta, agent id.Agent) {
 	b.Queue(`WITH others AS (DELETE FROM inbox_followers WHERE subject_id = $2 AND workspace_id = $1 AND agent_id <> $3)
 		INSERT INTO inbox_followers SELECT $1, $2, $3 WHERE $3 <> '' ON CONFLICT DO NOTHING`, m.Workspace, m.AggregateID(), agent)
+}
+
+// handOver is hold, and tells the agent that had the ticket, unless it made the change.
+func handOver(b *pgx.Batch, m es.Meta, to id.Agent) {
+	b.Queue(`INSERT INTO inbox_items SELECT $1, agent_id, $2, $3, 'reassigned_away', $4, $5, NULL, subject_id
+		FROM inbox_followers WHERE subject_id = $6 AND workspace_id = $1 AND agent_id <> $7 AND agent_id <> $8`,
+		m.Workspace, m.Position, id.Derive[inbox.Item](m.ID), message.SenderOf(m.Actor).SenderID, m.At, m.AggregateID(), to, m.Actor.Agent)
+	hold(b, m, to)
 }
 
 // tell gives an agent news of the event's ticket, unless it made the change or already has the ticket.
