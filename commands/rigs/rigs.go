@@ -28,6 +28,8 @@ type Options struct {
 	Tick time.Duration
 	// Roots returns the folders that the caller's workspace may install from.
 	Roots func(context.Context, es.Caller) ([]string, error)
+	// Copies returns the folder of a space's working copies, whose parent no run can reach.
+	Copies func(id.Workspace, id.Space) string
 	// Unfinished finds the records that a node has left open.
 	Unfinished func(ctx context.Context, node string) (map[rig.ID]id.Workspace, error)
 }

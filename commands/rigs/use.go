@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 	"sync"
 	"time"
 
@@ -34,8 +35,12 @@ func (h *Handlers) Use(ctx context.Context, by es.Caller, use rig.Use) (Result, 
 			return repeated(earlier, use.Kind().Surface, err)
 		}
 	}
+	started := rig.ActionStarted{Verb: action.Verb, Arguments: action.Logged()}
 	if action.Path != "" {
-		if action.Path, err = h.confine(ctx, by, action.Path); err != nil {
+		var scratch string
+		action.Path, scratch, err = h.installable(ctx, by, cmp.Or(by.Space, use.Where().SpaceID), action.Path)
+		defer os.RemoveAll(scratch) //nolint:errcheck // or else it goes with its space's folder
+		if err != nil {
 			return Result{}, err
 		}
 	}
@@ -45,7 +50,7 @@ func (h *Handlers) Use(ctx context.Context, by es.Caller, use rig.Use) (Result, 
 	}
 	var outcome driver.Outcome
 	err = h.drive(ctx, by, r, action, func(ctx context.Context, l *live) (err error) {
-		outcome, err = h.logged(ctx, by, l, entry, action)
+		outcome, err = h.logged(ctx, by, l, entry, started, action)
 		return err
 	})
 	if err != nil {
@@ -142,12 +147,13 @@ func (h *Handlers) absent(ctx context.Context, by es.Caller, r rig.Rig) (err err
 	return cmp.Or[error](r.Usable(), errElsewhere.Withf("it runs on the node at %s; call that node, or close it with rig_close and repeat the call", r.NodeURL))
 }
 
-func (h *Handlers) logged(ctx context.Context, by es.Caller, l *live, entry string, a rig.Action) (driver.Outcome, error) {
+func (h *Handlers) logged(ctx context.Context, by es.Caller, l *live, entry string, started rig.ActionStarted, a rig.Action) (driver.Outcome, error) {
 	record := func(e es.Event[rig.Act]) commands.Decider[rig.Act] {
 		return func(rig.Act) ([]es.Event[rig.Act], error) { return []es.Event[rig.Act]{e}, nil }
 	}
 	l.sequence++
-	if _, err := h.acts.Create(ctx, by, entry, record(rig.ActionStarted{Rig: l.id, Sequence: l.sequence, Verb: a.Verb, Arguments: a.Logged()})); err != nil {
+	started.Rig, started.Sequence = l.id, l.sequence
+	if _, err := h.acts.Create(ctx, by, entry, record(started)); err != nil {
 		return driver.Outcome{}, err
 	}
 	began := time.Now()

@@ -60,7 +60,7 @@ func wireRigs(w *wiring) {
 	h := rigs.New(w.kernel, rigs.Options{
 		Backends: c.Backends, MemoryMB: cmp.Or(c.MemoryMB, defaultRigMemoryMB),
 		BootWait: cmp.Or(c.BootWait, 20*time.Second), Tick: cmp.Or(c.Tick, 30*time.Second),
-		Unfinished: v.Unfinished,
+		Unfinished: v.Unfinished, Copies: w.folders.Repos,
 		Roots: func(ctx context.Context, by es.Caller) (roots []string, err error) {
 			list, err := repos.Repos(ctx, by, projections.Window{Limit: 500, Paging: projections.Paging{MaxBytes: 1_000_000}})
 			for _, repo := range list.Items {

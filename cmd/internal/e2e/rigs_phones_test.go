@@ -53,6 +53,23 @@ func rigsPhone(t *testing.T, tool string, d *rigsDevice, printf, install string,
 	}
 	w.call(tool, `{"action": $1, "path": $2}`, install, filepath.Join(repo, name))
 	assert.Regexp(t, `^\[\[install (an app|UDID /.*/my app.app)\]\]$`, fmt.Sprint(d.take()))
+
+	// What a run has built is installed from a copy that it cannot change.
+	home := filepath.Join(w.node.config.Data, "work", w.Workspace, "spaces", w.Space)
+	built := filepath.Join(home, "repos", "app")
+	require.NoError(t, os.CopyFS(built, os.DirFS(repo)))
+	require.NoError(t, os.CopyFS(filepath.Join(built, "folder "+name), os.DirFS(repo)))
+	from := func(space, name string) string {
+		return fill(`{"action": $1, "path": $2, "space_id": $3, "rig_id": $4}`, install, filepath.Join(built, name), space, w.call("rig_list", `{}`).S("rigs.0.id"))
+	}
+	w.refused("invalid_argument", tool, from(w.rpc("space.create", `{"name": "other"}`).S("id"), name))
+	w.refused("invalid_argument", tool, from(w.Space, "link "+name))
+	w.refused("invalid_argument", tool, from(w.Space, "folder "+name))
+	w.call(tool, from(w.Space, name))
+	assert.Regexp(t, `^\[\[install (an app|UDID /.*/install-\d+/app/my app.app)\]\]$`, fmt.Sprint(d.take()))
+	left, err := os.ReadDir(home)
+	require.NoError(t, err)
+	assert.Len(t, left, 1)
 	return w
 }
 
