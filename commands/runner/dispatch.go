@@ -40,6 +40,8 @@ type Runner struct {
 	History func(context.Context, es.Caller, id.Conversation) (string, error)
 	// Message returns one message as text.
 	Message func(context.Context, es.Caller, id.Message) (string, error)
+	// Author returns the name of a message's sender, or "" for the server.
+	Author func(context.Context, es.Caller, id.Message) (string, error)
 	// Sections are further parts of each prompt, such as recalled memory.
 	Sections []Section
 

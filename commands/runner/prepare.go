@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -48,7 +49,7 @@ func (r *Runner) prepare(ctx context.Context, t *turn, job *adapters.Job) (err e
 		if copies, err = r.provide(ctx, t, work); err != nil {
 			return err
 		}
-		if err := r.confine(t, job); err != nil {
+		if err := cmp.Or(r.confine(t, job), r.credit(ctx, t, job)); err != nil {
 			return err
 		}
 	}
@@ -70,7 +71,7 @@ func (r *Runner) provide(ctx context.Context, t *turn, work ticket.Ticket) (path
 	}
 	branch := "conv/" + strings.TrimPrefix(string(t.Space), "spc_")
 	if work.ID != "" {
-		branch = "feature/" + string(work.ID) + "-" + workdir.Slug(strings.ToLower(work.Title))
+		branch = t.settings.Branch(workdir.Slug(cmp.Or(work.Key, string(work.ID))), workdir.Slug(strings.ToLower(work.Title)))
 	}
 	for _, c := range wanted {
 		i := slices.IndexFunc(repos, func(each repo.Repo) bool { return each.ID == c.Repo })
@@ -90,16 +91,23 @@ func (r *Runner) provide(ctx context.Context, t *turn, work ticket.Ticket) (path
 // confine sets what the program is, and what it may see.
 func (r *Runner) confine(t *turn, job *adapters.Job) error {
 	rt, config := t.runtime, filepath.Join(job.Private, adapters.ConfigFile)
+	definition, readable := rt.Agent.DefinitionPath, slices.Clone(rt.ReadPaths)
+	if definition != "" {
+		if info, err := os.Stat(definition); err != nil || !info.Mode().IsRegular() || !filepath.IsAbs(definition) {
+			return errors.New("the agent's agent_md_path must be the absolute path of a file on this node; correct or clear it")
+		}
+		readable = append(readable, definition)
+	}
 	if err := cmp.Or(os.MkdirAll(job.Private, 0o700), job.WriteConfig("")); err != nil {
 		return err
 	}
-	desk, err := r.Folders.Desk(t.by.Workspace, t.Space, t.Agent, config, !rt.Unconfined)
+	desk, err := r.Folders.Desk(t.by.Workspace, t.Space, t.Agent, config, definition, !rt.Unconfined)
 	if err != nil {
 		return err
 	}
 	job.Spec = sandbox.Spec{
 		Argv: append([]string{rt.Command}, rt.FixedArgs...), Dir: desk, Env: r.environment(t, config), Network: true, Unconfined: rt.Unconfined,
-		ReadOnly: slices.Clone(rt.ReadPaths), Writable: append([]string{desk, job.Private}, rt.WritePaths...),
+		ReadOnly: readable, Writable: append([]string{desk, job.Private}, rt.WritePaths...),
 	}
 	if repos := r.Folders.Repos(t.by.Workspace, t.Space); t.space.Mode.Writes() {
 		job.Spec.Writable = append(job.Spec.Writable, repos)
@@ -109,12 +117,24 @@ func (r *Runner) confine(t *turn, job *adapters.Job) error {
 	if rt.Unconfined {
 		return nil
 	}
-	for _, path := range slices.Concat([]string{"/usr"}, rt.ReadPaths, rt.WritePaths) {
+	for _, path := range slices.Concat([]string{"/usr"}, readable, rt.WritePaths) {
 		if slices.ContainsFunc(r.Secret, func(secret string) bool { return within(secret, path) || within(path, secret) }) {
 			return fmt.Errorf("a run would see the server's own data through %s; list a narrower path on the profile, or move --data", path)
 		}
 	}
 	return sandbox.Give(job.Private)
+}
+
+// credit names whoever's message woke the run, for its commits.
+func (r *Runner) credit(ctx context.Context, t *turn, job *adapters.Job) error {
+	if t.Message == "" {
+		return nil
+	}
+	name, err := r.Author(ctx, t.by, t.Message)
+	if name != "" {
+		job.Spec.Env = append(job.Spec.Env, fmt.Sprintf("CC_GIT_COAUTHOR_TRAILER=Co-authored-by: %s <%s@wardroom.invalid>", name, workdir.Slug(name)))
+	}
+	return err
 }
 
 func within(path, folder string) bool {

@@ -32,6 +32,8 @@ type turn struct {
 	space   space.Space
 	token   string
 	cap     float64
+	// settings are the workspace's.
+	settings workspace.Settings
 	// since lies before every event of the run's calls.
 	since es.Position
 }
@@ -71,8 +73,10 @@ func (r *Runner) start(ctx context.Context, e run.Entry) (err error) {
 }
 
 func (r *Runner) admit(ctx context.Context, t *turn) (err error) {
-	err = commands.For[id.Workspace](r.Kernel, workspace.Events).Recent(ctx, t.by, t.by.Workspace,
-		func(w workspace.Workspace) error { return w.Check(t.by.Workspace) })
+	err = commands.For[id.Workspace](r.Kernel, workspace.Events).Recent(ctx, t.by, t.by.Workspace, func(w workspace.Workspace) error {
+		t.settings = w.Settings
+		return w.Check(t.by.Workspace)
+	})
 	if err != nil {
 		return err
 	}

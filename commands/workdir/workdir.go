@@ -93,9 +93,7 @@ func Slug(text string) string {
 // Provide returns a space's working copy, and makes it if need be. One that
 // started from another commit than the one wanted is moved aside, work and all.
 func (f *Folders) Provide(ctx context.Context, w id.Workspace, s id.Space, c Copy, confined bool) (string, error) {
-	lock, _ := f.locks.LoadOrStore(f.space(w, s), &sync.Mutex{})
-	lock.(*sync.Mutex).Lock()
-	defer lock.(*sync.Mutex).Unlock()
+	defer f.use(w, s)()
 	path, commit := f.recorded(w, s, c.Repo)
 	if exists(path) && (c.Commit == "" || c.Commit == commit) {
 		return path, nil
@@ -154,16 +152,17 @@ func (c Copy) into(ctx context.Context, folder string) error {
 	return nil
 }
 
-// Desk returns an agent's folder in a space, with links to the copies and to
-// the MCP configuration of the run that is about to start there.
-func (f *Folders) Desk(w id.Workspace, s id.Space, agent id.Agent, config string, confined bool) (string, error) {
+// Desk returns an agent's folder in a space, with links to the copies, to the MCP
+// configuration of the run that is about to start there, and to the agent's definition, if any.
+func (f *Folders) Desk(w id.Workspace, s id.Space, agent id.Agent, config, definition string, confined bool) (string, error) {
+	defer f.use(w, s)()
 	desk := filepath.Join(f.space(w, s), "agents", string(agent))
 	for _, folder := range []string{desk, f.Repos(w, s)} {
 		if err := os.MkdirAll(folder, 0o700); err != nil {
 			return "", err
 		}
 	}
-	for name, target := range map[string]string{"repos": f.Repos(w, s), ".mcp.json": config} {
+	for name, target := range map[string]string{"repos": f.Repos(w, s), ".mcp.json": config, "AGENTS.md": definition} {
 		if err := Link(desk, name, target); err != nil {
 			return "", err
 		}
@@ -174,10 +173,10 @@ func (f *Folders) Desk(w id.Workspace, s id.Space, agent id.Agent, config string
 	return desk, errors.Join(sandbox.GiveOnly(desk), sandbox.GiveOnly(f.Repos(w, s)))
 }
 
-// Link replaces whatever has a name in a desk by a link to target.
+// Link replaces whatever has a name in a desk by a link to target, or by nothing if that is empty.
 func Link(desk, name, target string) error {
 	path := filepath.Join(desk, name)
-	if err := os.RemoveAll(path); err != nil {
+	if err := os.RemoveAll(path); err != nil || target == "" {
 		return err
 	}
 	return os.Symlink(target, path)

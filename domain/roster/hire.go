@@ -26,12 +26,12 @@ type Details struct {
 	RuntimeProfile        *id.RuntimeProfile `json:"runtime_profile_id,omitempty" jsonschema:"How its runs are launched."`
 	Persona               *string            `json:"persona,omitempty" max:"8192"`
 	SystemPrompt          *string            `json:"system_prompt,omitempty"`
-	DefinitionPath        *string            `json:"agent_md_path,omitempty" max:"4096" jsonschema:"The file that defines it."`
+	DefinitionPath        *string            `json:"agent_md_path,omitempty" max:"4096" jsonschema:"An absolute path. Its runs find that file as AGENTS.md."`
 	Adapter               *string            `json:"adapter,omitempty" max:"100"`
 	Model                 *string            `json:"model,omitempty" max:"200"`
 	Effort                *string            `json:"effort,omitempty" max:"100"`
 	ContextSize           *int               `json:"context_size,omitempty" range:"0,100000000" jsonschema:"In tokens; 0 is the model's own."`
-	Capabilities          []Capability       `json:"capabilities,omitzero" jsonschema:"What its runs may use; network, if never set."`
+	Capabilities          []Capability       `json:"capabilities,omitzero" jsonschema:"Only recorded, and not enforced; network, if never set."`
 	Visibility            Visibility         `json:"visibility,omitempty" jsonschema:"A label that hides nothing; workspace, if never set."`
 	MaxConcurrentTasks    *int               `json:"max_concurrent_tasks,omitempty" range:"0,1000" jsonschema:"1, if never set."`
 	MonthlyBudgetCents    *int               `json:"monthly_budget_cents,omitempty" range:"0,1000000000" jsonschema:"0 is unlimited."`

@@ -45,6 +45,25 @@ const (
 	Unknown        Fault = "unknown"
 )
 
+// Liveness sums up a status and a fault. A pending run has none.
+func (s Status) Liveness(fault Fault) string {
+	switch {
+	case s == Pending:
+		return ""
+	case s == Running:
+		return "alive"
+	case s == Succeeded && fault == Silent:
+		return "empty"
+	case s == Succeeded:
+		return "completed"
+	case fault == Silent:
+		return "stalled"
+	case fault == Lost:
+		return "dead"
+	}
+	return "failed"
+}
+
 // Subject says whose run it is and what it is for. Both the first and the last
 // event hold it, so a reactor can tell its own runs without loading any.
 type Subject struct {

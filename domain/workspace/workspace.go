@@ -6,6 +6,7 @@ import (
 	"path"
 	"reflect"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/wardroom-mcp/wardroom/domain/es"
@@ -44,6 +45,16 @@ type Settings struct {
 	ReviewConcurrency  int      `json:"review_concurrency"`
 	AutoPublishReviews bool     `json:"auto_publish_reviews"`
 	ReviewLevel        string   `json:"review_level,omitempty" audit:"keep"`
+	BranchTemplate     string   `json:"branch_template,omitempty" audit:"keep"`
+}
+
+// validBranch is narrower than git's rule, so that no ticket's words can break it.
+var validBranch = regexp.MustCompile(`^\w[\w-]*(/\w[\w-]*)*$`)
+
+// Branch names the branch for work on a ticket.
+func (s Settings) Branch(key, slug string) string {
+	template := cmp.Or(s.BranchTemplate, "{type}/{ticket-key}-{slug}")
+	return strings.NewReplacer("{type}", "feature", "{ticket-key}", key, "{slug}", slug).Replace(template)
 }
 
 // Check refuses a workspace that was never created, or is deleted.
@@ -88,6 +99,7 @@ type Upsert struct {
 	ReviewConcurrency  *int     `json:"review_concurrency,omitempty" range:"1,8" jsonschema:"Reviewers at once; 3, if never set."`
 	AutoPublishReviews *bool    `json:"auto_publish_reviews,omitempty" jsonschema:"Publish each finished review."`
 	ReviewLevel        string   `json:"review_level,omitempty" enum:"light,balanced,thorough" jsonschema:"For a review that names none; balanced, if never set."`
+	BranchTemplate     *string  `json:"branch_template,omitempty" max:"100" jsonschema:"For a run's work on a ticket; {type}/{ticket-key}-{slug}, if empty."`
 }
 
 // An id names streams and folders, so it is kept plain.
@@ -110,6 +122,9 @@ func (c Upsert) Decide(w Workspace) ([]Event, error) {
 	es.Patch(&settings.ReviewConcurrency, c.ReviewConcurrency)
 	es.Patch(&settings.AutoPublishReviews, c.AutoPublishReviews)
 	settings.ReviewLevel = cmp.Or(c.ReviewLevel, w.ReviewLevel)
+	if es.Patch(&settings.BranchTemplate, c.BranchTemplate); !validBranch.MatchString(settings.Branch("key", "slug")) {
+		return nil, es.ErrInvalid.Withf("branch_template takes letters, digits, _, -, /, {type}, {ticket-key} and {slug}, as in agents/{ticket-key}")
+	}
 	if c.SecretGlobs != nil {
 		settings.SecretGlobs = nil
 	}

@@ -39,6 +39,7 @@ type Run struct {
 	AgentID     id.Agent   `json:"agent_id"`
 	SpaceID     id.Space   `json:"space_id"`
 	Status      run.Status `json:"status"`
+	Liveness    string     `json:"liveness,omitempty"`
 	Reason      string     `json:"reason"`
 	ErrorFamily string     `json:"error_family,omitempty"`
 	CostCents   *float64   `json:"cost_cents"`
@@ -62,11 +63,15 @@ type Filter struct {
 
 // Runs lists a workspace's runs.
 func (q *Queries) Runs(ctx context.Context, by es.Caller, f Filter) (projections.Items[Run], error) {
-	return list[Run](ctx, q, by, f.Window, `
+	runs, err := list[Run](ctx, q, by, f.Window, `
 		SELECT id, agent_id, space_id, status, reason, error_family, cost_cents, ticket_id, parent_run_id, attempt,
 			requested_at, started_at, ended_at, position FROM runs
 		WHERE workspace_id = $3 AND $4 IN ('', status) AND $5 IN ('', agent_id) AND $6 IN ('', space_id) AND $7 IN ('', ticket_id)`,
 		f.Status, f.Agent, f.Space, f.Ticket)
+	for i, r := range runs.Items {
+		runs.Items[i].Liveness = r.Status.Liveness(run.Fault(r.ErrorFamily))
+	}
+	return runs, err
 }
 
 // Objective is an item of objective.list.

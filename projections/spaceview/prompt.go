@@ -40,3 +40,12 @@ func (q *Queries) Quote(ctx context.Context, by es.Caller, key id.Message) (stri
 	}
 	return m.Quoted(), err
 }
+
+// Author returns the name of a message's sender, or "" for the server.
+func (q *Queries) Author(ctx context.Context, by es.Caller, key id.Message) (string, error) {
+	row, err := projections.One[struct{ Name string }](ctx, q.models, nil, `
+		SELECT coalesce((SELECT name FROM agents WHERE workspace_id = $1 AND id = m.sender_id), '') AS name
+			FROM messages m WHERE workspace_id = $1 AND id = $2 AND sender_type = 'agent'
+		UNION ALL SELECT sender_id FROM messages WHERE workspace_id = $1 AND id = $2 AND sender_type = 'user'`, by.Workspace, key)
+	return row.Name, err
+}

@@ -43,7 +43,7 @@ func wireRuns(w *wiring) {
 	})
 	w.runner = &runner.Runner{
 		Kernel: w.kernel, Runs: w.runs, Folders: w.folders, Adapters: adapters.Programs(),
-		Queue: w.runQueue, Repos: w.registeredRepos, History: messages.History, Message: messages.Quote,
+		Queue: w.runQueue, Repos: w.registeredRepos, History: messages.History, Message: messages.Quote, Author: messages.Author,
 		Sections: []runner.Section{{Title: "Memory", Text: w.recall}},
 		Limit:    c.MaxRuns, CapCents: float64(c.RunCapCents), Price: c.Model.Prices.Cents, Model: c.Model.Model,
 	}
@@ -65,6 +65,7 @@ func wireRuns(w *wiring) {
 		}
 		var running sync.WaitGroup
 		running.Go(func() { w.runner.Run(ctx) })
+		running.Go(func() { w.runner.Sweep(ctx) })
 		return running.Wait, nil
 	})
 	w.probes = append(w.probes, func(context.Context) operator.Capability {

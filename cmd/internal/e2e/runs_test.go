@@ -112,6 +112,42 @@ func TestARunWorksInItsOwnCopyAndSeesNothingOfTheServer(t *testing.T) {
 	require.Contains(t, w.completedRun(5).S("error"), "the server's own data")
 }
 
+func TestATicketsRunGetsItsBranchAndDefinitionAndItsFolderIsSwept(t *testing.T) {
+	t.Parallel()
+	c := newClock()
+	w := start(t, c.use).world(t)
+	w.runsRepo("one")
+	template := `{"id": $1, "name": $1, "branch_template": $2}`
+	require.Equal(t, "invalid_argument", w.tryRPC("workspace.upsert", template, w.Workspace, "-{key}").Code)
+	w.rpc("workspace.upsert", template, w.Workspace, "ada/{slug}")
+	definition := filepath.Join(t.TempDir(), "ada.md")
+	require.NoError(t, os.WriteFile(definition, []byte("Be brief.\n"), 0o644))
+	w.rpc("agent.update", `{"id": $1, "agent_md_path": $2}`, w.Ada, definition)
+	w.program(w.Ada, "cli", `cat AGENTS.md; git -C repos/app branch --show-current; echo "$CC_GIT_COAUTHOR_TRAILER"`)
+	key := w.call("create_ticket", `{"title": "Fix the log-in!"}`).S("ticket_id")
+	home := w.as(w.Bo, "").call("comment_on_ticket", `{"ticket_id": $1, "content": "@ada yours"}`, key).S("space_id")
+	require.Equal(t, "Be brief.\nada/fix-the-log-in\nCo-authored-by: bo <bo@wardroom.invalid>", w.completedRun(1).S("last_message"))
+	w.post("@ada here too")
+	require.Contains(t, w.completedRun(2).S("last_message"), "Co-authored-by: ")
+
+	w.rpc("agent.update", `{"id": $1, "agent_md_path": $2}`, w.Ada, filepath.Join(w.node.config.Data, app.TokenFile))
+	w.post("@ada look")
+	require.Contains(t, w.completedRun(3).S("error"), "the server's own data")
+
+	spaces := filepath.Join(w.node.config.Data, "work", w.Workspace, "spaces")
+	exists := func(names ...string) bool {
+		_, err := os.Stat(filepath.Join(spaces, filepath.Join(names...)))
+		return err == nil
+	}
+	w.call("close_ticket", `{"ticket_id": $1}`, key)
+	w.node.restart(t)
+	require.Eventually(t, func() bool { return exists(home, "over") }, time.Minute, 10*time.Millisecond)
+	c.advance(31 * 24 * time.Hour)
+	w.node.restart(t)
+	require.Eventually(t, func() bool { return !exists(home) }, time.Minute, 10*time.Millisecond)
+	require.True(t, exists(w.Space, "repos", "app") && !exists(w.Space, "over"))
+}
+
 func TestARunsTokenHasItsBoundsAndEndsWithIt(t *testing.T) {
 	t.Parallel()
 	n := start(t)
@@ -165,6 +201,7 @@ func TestASilentRunIsKilledAndAFailedOneSaysWhy(t *testing.T) {
 	empty := w.completedRun(3)
 	require.Equal(t, []string{"completed", "it ended without calling submit_plan"}, []string{empty.S("status"), empty.S("error")})
 	require.Contains(t, w.call("get_messages", `{"space_id": $1, "limit": 1}`, w.Space).S("messages.0.content"), "[cut;")
+	require.Equal(t, []string{"empty", "failed", "stalled"}, w.rpc("run.list", `{}`).Strings("items.#.liveness"))
 }
 
 func TestUnderAnonymousAccessRunsNeedTheOperatorsLeave(t *testing.T) {

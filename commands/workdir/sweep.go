@@ -1,0 +1,63 @@
+package workdir
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/wardroom-mcp/wardroom/domain/id"
+)
+
+// keptFor is long, because a copy is the only place that has an agent's commits.
+const keptFor = 30 * 24 * time.Hour
+
+// overMark is a file whose time is when a sweep first found the space's work over.
+func (f *Folders) overMark(w id.Workspace, s id.Space) string {
+	return filepath.Join(f.space(w, s), "over")
+}
+
+func (f *Folders) lock(w id.Workspace, s id.Space) (unlock func()) {
+	lock, _ := f.locks.LoadOrStore(f.space(w, s), &sync.Mutex{})
+	lock.(*sync.Mutex).Lock()
+	return lock.(*sync.Mutex).Unlock
+}
+
+// use locks a space's folder, and restarts the time for which it is kept.
+func (f *Folders) use(w id.Workspace, s id.Space) (unlock func()) {
+	unlock = f.lock(w, s)
+	_ = os.Remove(f.overMark(w, s)) // mostly absent
+	return unlock
+}
+
+// Sweep deletes the folder of each space whose work has been over, and which nobody has used, for keptFor.
+func (f *Folders) Sweep(now time.Time, over func(id.Workspace, id.Space) (bool, error)) error {
+	spaces, failed := fs.Glob(os.DirFS(f.Root), "*/spaces/*")
+	for _, path := range spaces {
+		w, s := id.Workspace(filepath.Dir(filepath.Dir(path))), id.Space(filepath.Base(path))
+		switch is, err := over(w, s); {
+		case err != nil:
+			failed = errors.Join(failed, err)
+		case is:
+			failed = errors.Join(failed, f.retire(w, s, now))
+		default:
+			f.use(w, s)()
+		}
+	}
+	return failed
+}
+
+func (f *Folders) retire(w id.Workspace, s id.Space, now time.Time) error {
+	defer f.lock(w, s)()
+	mark := f.overMark(w, s)
+	info, err := os.Stat(mark)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return errors.Join(os.WriteFile(mark, nil, 0o600), os.Chtimes(mark, now, now))
+	case err != nil || now.Sub(info.ModTime()) < keptFor:
+		return err
+	}
+	return os.RemoveAll(f.space(w, s))
+}
