@@ -144,8 +144,9 @@ func (r *row) body(text string, c *calendar) {
 }
 
 // number is what BACK-7, task-007 and 7 have in common: links outlive a change of prefix.
+// Drafts are numbered apart.
 func number(key string) string {
-	if found := taskNumber.FindStringSubmatch(key); found != nil {
+	if found := taskNumber.FindStringSubmatch(key); found != nil && !strings.HasPrefix(strings.ToLower(key), "draft-") {
 		return "task-" + zeros.ReplaceAllString(found[1], "$1")
 	}
 	return ""

@@ -100,6 +100,20 @@ func TestABadRowTakesNoOtherWithIt(t *testing.T) {
 	require.ElementsMatch(t, []int{4, 6, 7, 9, 10}, lines)
 }
 
+func TestAnOpenQuoteBesideABareOneSwallowsNoRow(t *testing.T) {
+	s, err := readCSV(t, "Title,Description\n5\" disk,\"never closed\nnext,x\n\"two\nlines\",3\" disk", "")
+	require.NoError(t, err)
+	require.Len(t, s.rows, 2)
+	require.Equal(t, []string{"next", `3" disk`}, []string{s.rows[0].Title, s.rows[1].Description})
+	require.Len(t, s.findings, 1)
+	require.Equal(t, 2, s.findings[0].Line)
+}
+
+func TestALinkToADraftFindsNoTaskOfItsNumber(t *testing.T) {
+	require.Equal(t, number("BACK-7"), number("task-007"))
+	require.Empty(t, number("DRAFT-7"))
+}
+
 func TestBacklogTasks(t *testing.T) {
 	s, err := Read("testdata", "")
 	require.NoError(t, err)

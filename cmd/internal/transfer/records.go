@@ -27,7 +27,7 @@ func records(text string, comma rune) iter.Seq[record] {
 			}
 			cells, size, err := firstRecord(text[at:], comma, false)
 			if errors.Is(err, csv.ErrBareQuote) {
-				cells, size, err = firstRecord(text[at:], comma, true) // as in 5" disk
+				cells, err = loosely(text[at:at+size], comma)
 			}
 			if errors.Is(err, io.EOF) || !yield(record{line, cells, err, at < suspectUntil}) {
 				return
@@ -39,6 +39,17 @@ func records(text string, comma rune) iter.Seq[record] {
 			line, at = line+strings.Count(text[at:at+size], "\n"), at+size
 		}
 	}
+}
+
+// loosely reads a row with a bare quote, as in 5" disk. That way of reading never
+// finds fault with an open quote, so a further line shows whether there is one.
+func loosely(row string, comma rune) ([]string, error) {
+	row = strings.TrimSuffix(row, "\n") + "\n"
+	cells, size, err := firstRecord(row+"next", comma, true)
+	if size > len(row) {
+		return nil, csv.ErrQuote
+	}
+	return cells, err
 }
 
 func firstRecord(text string, comma rune, lazy bool) (cells []string, size int, err error) {
