@@ -34,6 +34,19 @@ func TestBoxesNeverOverlapAndArrowsRunForward(t *testing.T) {
 	}
 }
 
+func TestAGraphOfManyLongArrowsIsNotDrawn(t *testing.T) {
+	g := &Graph{}
+	for i := range 100 {
+		g.Connect(Edge{From: fmt.Sprint(i), To: fmt.Sprint(i + 1)})
+	}
+	g.Connect(Edge{From: "100", To: "0"})
+	require.Contains(t, g.SVG(), "<svg")
+	for range 100 {
+		g.Connect(Edge{From: "0", To: "100"})
+	}
+	require.EqualValues(t, tooLarge, g.SVG())
+}
+
 func TestMermaidIsDrawnWholeOrNotAtAll(t *testing.T) {
 	for source, want := range map[string]string{
 		"graph LR\r\n  %% note\r\n  a[One] --> b{Two?} -->|yes| c((Three));\r\n b -- no --> a": "3 nodes, 3 edges",

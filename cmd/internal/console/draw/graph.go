@@ -10,6 +10,9 @@ const (
 	maxNodes, maxEdges = 150, 400
 	maxLabel           = 32
 	padding            = 12.0
+
+	// An arrow costs a curve for each layer that it spans, so long ones make megabytes of a short text.
+	meanSpan, spareSpan = 16, 200
 )
 
 const tooLarge = `<p class="quiet">This is too large to draw.</p>`
@@ -70,6 +73,9 @@ func (g *Graph) SVG() template.HTML {
 		return tooLarge
 	}
 	l := lay(g)
+	if l == nil {
+		return tooLarge
+	}
 	var c canvas
 	for _, r := range l.routes {
 		l.arrow(&c, r)

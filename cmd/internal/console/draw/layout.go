@@ -35,6 +35,7 @@ func (l *layout) turn(p point) point {
 	return point{p.y, p.x}
 }
 
+// lay returns nil for a graph whose arrows are too long.
 func lay(g *Graph) *layout {
 	l := &layout{across: g.Across}
 	for _, n := range g.Nodes {
@@ -42,6 +43,13 @@ func lay(g *Graph) *layout {
 	}
 	l.orient(g)
 	l.rank()
+	spans := 0
+	for _, r := range l.routes {
+		spans += r.slots[1].layer - r.slots[0].layer
+	}
+	if spans > spareSpan+meanSpan*len(l.routes) {
+		return nil
+	}
 	for i := range l.routes {
 		l.thread(&l.routes[i])
 	}

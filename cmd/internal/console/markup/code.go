@@ -3,7 +3,10 @@ package markup
 import (
 	"fmt"
 	"html/template"
+	"path"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/alecthomas/chroma/v2"
 	"github.com/alecthomas/chroma/v2/lexers"
@@ -18,13 +21,37 @@ var classes = map[chroma.TokenType]string{
 	chroma.NameFunction: "function", chroma.NameTag: "function",
 }
 
+// languages holds each name, alias and extension. lexers.Get takes milliseconds
+// for all but the first two, and one text can have thousands of fences.
+var languages = sync.OnceValue(func() map[string]func() chroma.Lexer {
+	all := map[string]func() chroma.Lexer{}
+	for _, lexer := range lexers.GlobalLexerRegistry.Lexers {
+		config := lexer.Config()
+		for _, pattern := range slices.Concat([]string{config.Name}, config.Aliases, config.Filenames) {
+			name := strings.TrimPrefix(pattern, "*.")
+			all[strings.ToLower(name)] = sync.OnceValue(func() chroma.Lexer { return lexers.Get(name) })
+		}
+	}
+	return all
+})
+
+func lexerFor(language string) chroma.Lexer {
+	name := strings.ToLower(path.Base(language))
+	for _, key := range []string{name, strings.TrimPrefix(path.Ext(name), ".")} {
+		if find := languages()[key]; find != nil {
+			return find()
+		}
+	}
+	return nil
+}
+
 // Code highlights source in a language, or in that of a file name. It
 // numbers its lines from first unless that is zero.
 func Code(source, language string, first int) template.HTML {
 	source = strings.TrimSuffix(source, "\n")
 	tokens := []chroma.Token{{Type: chroma.Text, Value: source}}
 	if language != "" && len(source) <= maxHighlighted {
-		if lexer := lexers.Get(language); lexer != nil {
+		if lexer := lexerFor(language); lexer != nil {
 			if lexed, err := chroma.Tokenise(chroma.Coalesce(lexer), nil, source); err == nil {
 				tokens = lexed
 			}

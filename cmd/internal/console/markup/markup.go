@@ -12,6 +12,7 @@ import (
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/renderer"
 	"github.com/yuin/goldmark/renderer/html"
 	"github.com/yuin/goldmark/text"
@@ -25,11 +26,32 @@ const maxMarkdown = 256 << 10
 
 var markdown = sync.OnceValue(func() goldmark.Markdown {
 	return goldmark.New(
-		goldmark.WithExtensions(extension.Linkify, extension.Strikethrough, extension.TaskList,
-			extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))),
-		goldmark.WithRendererOptions(html.WithHardWraps(), renderer.WithNodeRenderers(util.Prioritized(inert{}, 1))),
+		goldmark.WithExtensions(extension.Linkify, extension.Strikethrough, extension.TaskList),
+		goldmark.WithParserOptions(
+			parser.WithParagraphTransformers(util.Prioritized(filledTables{}, 200)),
+			parser.WithASTTransformers(util.Prioritized(extension.NewTableASTTransformer(), 0))),
+		goldmark.WithRendererOptions(html.WithHardWraps(), renderer.WithNodeRenderers(
+			util.Prioritized(inert{}, 1),
+			util.Prioritized(extension.NewTableHTMLRenderer(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)), 500))),
 	)
 })
+
+// filledTables leaves as text a table with more cells than bytes. Short rows are
+// padded, so a few kilobytes could otherwise ask for millions of cells.
+type filledTables struct{}
+
+func (filledTables) Transform(node *ast.Paragraph, reader text.Reader, pc parser.Context) {
+	var size, columns int
+	lines := node.Lines()
+	for i := range lines.Len() {
+		segment := lines.At(i)
+		line := segment.Value(reader.Source())
+		size, columns = size+len(line), max(columns, bytes.Count(line, []byte("|")))
+	}
+	if columns*lines.Len() <= size {
+		extension.NewTableParagraphTransformer().Transform(node, reader, pc)
+	}
+}
 
 // policy allows no ids or classes, with which text could pose as the console's own controls.
 var policy = sync.OnceValue(func() *bluemonday.Policy {

@@ -1,6 +1,7 @@
 package markup
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -20,6 +21,19 @@ func TestMarkdown(t *testing.T) {
 	} {
 		assert.Contains(t, Markdown(source), want)
 	}
+}
+
+func TestATableOfMissingCellsStaysText(t *testing.T) {
+	head := strings.Repeat("|a", 100) + "|\n" + strings.Repeat("|-", 100) + "|\n"
+	assert.NotContains(t, Markdown(head+strings.Repeat("b\n", 100)), "<table>")
+	assert.Contains(t, Markdown(head+strings.Repeat(strings.Repeat("|b", 100)+"|\n", 100)), "<table>")
+}
+
+func TestCodeKnowsALanguageByNameOrFile(t *testing.T) {
+	for _, language := range []string{"Go", "golang", "pay/pay.go", "py", "lib.rs"} {
+		assert.Contains(t, Code("return 1", language, 0), `class="keyword"`, language)
+	}
+	assert.NotContains(t, Code("return 1", "nothing-known", 0), "<span")
 }
 
 func TestDiffMarksLines(t *testing.T) {
