@@ -64,22 +64,15 @@ func (t *Transport) Authenticated(next func(echo.Context, gate.Identity) error) 
 		if token == "" && c.Path() == "/sse" {
 			token = c.QueryParam("token") // a browser's EventSource cannot set headers
 		}
-		checked, err := t.limits.arrivals.enter("", 1)
-		if err != nil {
-			return Refuse(c, err)
-		}
-		defer checked()
-		who, err := t.gate.Authenticate(r.Context(), token, credential.Scope{
-			Workspace:    id.Workspace(r.Header.Get("X-Cc-Workspace-Id")),
-			Agent:        id.Agent(r.Header.Get("X-Cc-Agent-Id")),
-			Space:        id.Space(r.Header.Get("X-Cc-Space-Id")),
-			Conversation: id.Conversation(r.Header.Get("X-Cc-Conversation-Id")),
-		})
-		if checked(); err != nil {
-			return Refuse(c, err)
-		}
 		stream := r.Method == http.MethodGet && (c.Path() == "/sse" || strings.Contains(r.Header.Get(echo.HeaderAccept), eventStream))
-		leave, err := t.limits.admit(r.Context(), who, stream, placesFor(r))
+		who, leave, err := t.Admit(r, stream, func() (gate.Identity, error) {
+			return t.gate.Authenticate(r.Context(), token, credential.Scope{
+				Workspace:    id.Workspace(r.Header.Get("X-Cc-Workspace-Id")),
+				Agent:        id.Agent(r.Header.Get("X-Cc-Agent-Id")),
+				Space:        id.Space(r.Header.Get("X-Cc-Space-Id")),
+				Conversation: id.Conversation(r.Header.Get("X-Cc-Conversation-Id")),
+			})
+		})
 		if err != nil {
 			return Refuse(c, err)
 		}
@@ -87,6 +80,23 @@ func (t *Transport) Authenticated(next func(echo.Context, gate.Identity) error) 
 		c.Set(leaveKey, leave)
 		return next(c, who)
 	}
+}
+
+// Admit finds who sent a request, and gives it a place among that token's requests or streams.
+func (t *Transport) Admit(r *http.Request, stream bool, identify func() (gate.Identity, error)) (who gate.Identity, leave func(), err error) {
+	checked, err := t.limits.arrivals.enter("", 1)
+	if err != nil {
+		return gate.Identity{}, nil, err
+	}
+	defer checked()
+	who, err = identify()
+	if checked(); err != nil {
+		return gate.Identity{}, nil, err
+	}
+	if leave, err = t.limits.admit(r.Context(), who, stream, placesFor(r)); err != nil {
+		return gate.Identity{}, nil, err
+	}
+	return who, leave, nil
 }
 
 // Limited bounds the open requests of routes that take no token.

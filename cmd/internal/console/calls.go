@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"html/template"
-	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"github.com/wardroom-mcp/wardroom/mcpapi"
 	"github.com/wardroom-mcp/wardroom/mcpapi/args"
 	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
+	"github.com/wardroom-mcp/wardroom/mcpapi/transport"
 )
 
 const (
@@ -120,7 +120,7 @@ func (v *visit) Choices(name, argument string) ([]string, error) {
 }
 
 func (v *visit) body() (args.Object, error) {
-	body, err := io.ReadAll(http.MaxBytesReader(v.request.Response(), v.request.Request().Body, maxBody))
+	body, err := transport.ReadAll(v.request, maxBody)
 	if err != nil {
 		return nil, es.ErrTooLarge.Withf("the request was cut short, or is larger than %d bytes", maxBody)
 	}

@@ -45,28 +45,31 @@ type Console struct {
 	Gate     *gate.Gate
 	Sessions access.Sessions
 	Trail    audit.Trail
+
+	limits *transport.Transport
 }
 
 // Route adds the routes.
-func (c Console) Route(e *echo.Echo, _ *transport.Transport) {
+func (c Console) Route(e *echo.Echo, t *transport.Transport) {
+	c.limits = t
 	guards := []echo.MiddlewareFunc{confine, echo.WrapMiddleware(http.NewCrossOriginProtection().Handler)}
 	get := func(path string, serve echo.HandlerFunc) { e.GET(path, serve, guards...) }
 
 	get("/static/:file", static)
-	get("/signin", func(request echo.Context) error { return c.visit(request).alone(http.StatusOK, "signin") })
-	e.POST("/signin", c.signIn, guards...)
-	e.POST("/signout", c.signOut, guards...)
+	get("/signin", t.Limited(func(request echo.Context) error { return c.visit(request).alone(http.StatusOK, "signin") }))
+	e.POST("/signin", t.Limited(c.signIn), guards...)
+	e.POST("/signout", t.Limited(c.signOut), guards...)
 
 	get("/", c.page((*visit).home))
-	get("/live", c.api((*visit).live))
+	get("/live", c.api(asStream, (*visit).live))
 	const in = "/w/:workspace/"
 	for _, name := range Pages {
 		get(in+name, c.page(func(v *visit) error { return v.show(name) }))
 	}
 	get(in+"*", c.page(func(*visit) error { return errNoPage }))
-	get(in+"runs/:id/output", c.api((*visit).output))
-	get(in+"settings/rigs/:id/picture", c.api((*visit).picture))
-	e.POST(in+"call/:name", c.api((*visit).act), guards...)
+	get(in+"runs/:id/output", c.api(asStream, (*visit).output))
+	get(in+"settings/rigs/:id/picture", c.api(asRequest, (*visit).picture))
+	e.POST(in+"call/:name", c.api(asRequest, (*visit).act), guards...)
 }
 
 func (c Console) visit(request echo.Context) *visit {

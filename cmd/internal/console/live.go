@@ -3,7 +3,6 @@ package console
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -11,7 +10,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/wardroom-mcp/wardroom/commands/runner"
-	"github.com/wardroom-mcp/wardroom/domain/credential"
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/mcpapi/transport"
 )
@@ -55,7 +53,7 @@ func (v *visit) live() error {
 			signal = true
 		case <-renew.C:
 			signal = false
-			if errors.Is(v.identify(), credential.ErrUnauthenticated) || v.attend() != nil {
+			if !v.signedIn() || v.attend() != nil {
 				return nil
 			}
 		case <-v.ctx.Done():
@@ -86,7 +84,7 @@ func (v *visit) output() error {
 	}
 	stream := v.stream()
 	defer stream.Stop()
-	for v.identify() == nil {
+	for v.signedIn() {
 		lines, err := render("log", log)
 		if err != nil {
 			return err

@@ -13,6 +13,7 @@ import (
 	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/mcpapi/args"
 	"github.com/wardroom-mcp/wardroom/mcpapi/audit"
+	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
 )
 
 const keyHeader = "X-Console-Key"
@@ -72,17 +73,24 @@ func (c Console) signOut(request echo.Context) error {
 }
 
 // identify finds who is visiting. Only a GET may do without the key.
-func (v *visit) identify() (err error) {
+func (v *visit) identify() (gate.Identity, error) {
 	var holder id.Credential
+	var err error
 	if r := v.request.Request(); r.Method == http.MethodGet {
 		holder, err = v.console.Sessions.Reader(v.ctx, v.cookie())
 	} else {
 		holder, err = v.console.Sessions.Writer(v.ctx, access.Session{Cookie: v.cookie(), Key: r.Header.Get(keyHeader)})
 	}
-	if err == nil {
-		v.Me, err = v.console.Gate.Resume(v.ctx, holder)
+	if err != nil {
+		return gate.Identity{}, gate.Conceal(v.ctx, v.request.Path(), err)
 	}
-	return err
+	return v.console.Gate.Resume(v.ctx, holder)
+}
+
+// signedIn reports whether a stream may go on.
+func (v *visit) signedIn() bool {
+	_, err := v.identify()
+	return err == nil
 }
 
 // cookieName keeps two servers on one host from signing each other's users out.

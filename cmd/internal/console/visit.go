@@ -54,9 +54,12 @@ type visit struct {
 func (c Console) page(serve func(*visit) error) echo.HandlerFunc {
 	return func(request echo.Context) error {
 		v := c.visit(request)
-		err := v.identify()
+		leave, err := v.admit(asRequest)
 		if errors.Is(err, credential.ErrUnauthenticated) {
 			return request.Redirect(http.StatusSeeOther, "/signin")
+		}
+		if err == nil {
+			defer leave()
 		}
 		if err = cmp.Or(err, v.readable()); err == nil {
 			err = serve(v)
@@ -73,15 +76,25 @@ func (c Console) page(serve func(*visit) error) echo.HandlerFunc {
 }
 
 // api serves the pages' script.
-func (c Console) api(serve func(*visit) error) echo.HandlerFunc {
+func (c Console) api(stream bool, serve func(*visit) error) echo.HandlerFunc {
 	return func(request echo.Context) error {
 		v := c.visit(request)
-		err := v.identify()
-		if err == nil {
-			err = serve(v)
+		leave, err := v.admit(stream)
+		if err != nil {
+			return transport.Refuse(request, err)
 		}
-		return audit.Fail(request, err)
+		defer leave()
+		return audit.Fail(request, serve(v))
 	}
+}
+
+// Which of the node's limits a visit counts towards.
+const asRequest, asStream = false, true
+
+// admit identifies the visitor, who has the same limits as the token behind the session.
+func (v *visit) admit(stream bool) (leave func(), err error) {
+	v.Me, leave, err = v.console.limits.Admit(v.request.Request(), stream, v.identify)
+	return leave, err
 }
 
 // readable refuses an address that no store could look up.

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"html"
+	"io"
 	"net/http"
 	"regexp"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/wardroom-mcp/wardroom/cmd/internal/app"
 	"github.com/wardroom-mcp/wardroom/cmd/internal/console/crawl"
 	"github.com/wardroom-mcp/wardroom/commands/access"
 )
@@ -106,6 +108,31 @@ func TestAnAuditorSeesOnlyItsAuditPages(t *testing.T) {
 	defer live.Body.Close()
 	require.Equal(t, http.StatusOK, live.StatusCode)
 	require.False(t, w.rpc("server.status", `{}`).Get("approvers").Bool())
+}
+
+func TestAConsoleSessionHasItsTokensLimitsAndItsStreamEndsWithIt(t *testing.T) {
+	t.Parallel()
+	const rate = 5
+	n := start(t, func(c *app.Config) { c.MaxStreams, c.RateLimit = 2, rate })
+	made := n.operator(t).rpc("token.create", `{"role": "auditor"}`)
+	auditor := n.signedIn(t, `{"token": $1}`, made.S("token"))
+
+	live, err := httpClient.Do(auditor.request(deadline(t), http.MethodGet, "/live", ""))
+	require.NoError(t, err)
+	defer live.Body.Close()
+	require.Equal(t, http.StatusOK, live.StatusCode)
+	limitMet(t, auditor.send(http.MethodGet, "/live", ""), http.StatusTooManyRequests, "rate_limited")
+
+	var statuses []int
+	for range 3 * rate {
+		statuses = append(statuses, auditor.send(http.MethodGet, "/w/_/audit/seal", "").Status)
+	}
+	require.Equal(t, http.StatusOK, statuses[0])
+	require.Contains(t, statuses, http.StatusTooManyRequests)
+
+	n.operator(t).rpc("token.revoke", `{"id": $1}`, made.S("id"))
+	_, err = io.Copy(io.Discard, live.Body)
+	require.NoError(t, err, "the server ends the stream")
 }
 
 func TestTheTimelinePagesThroughWhatItsFiltersSelect(t *testing.T) {

@@ -17,7 +17,7 @@ async function refresh() {
     try {
       const response = await fetch(still ? `${base}/audit/seal` : location.href);
       if (response.redirected) return location.assign(response.url);
-      if (response.status < 500) show(new DOMParser().parseFromString(await response.text(), 'text/html'), still);
+      if (response.status < 500 && response.status !== 429) show(new DOMParser().parseFromString(await response.text(), 'text/html'), still);
     } catch {
       // The stream's next connection asks again.
     }
