@@ -6,6 +6,7 @@ LINT_VERSION := 2.15.0
 LINT         := .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 CLIENTS      := cmd/internal/e2e/testdata/clients
 REAL_CLIENTS := cmd/internal/realclients/testdata
+PEERS        := cmd/wardroom-bench/testdata/peers
 RELEASE       = wardroom-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 
 # The clients' packages, if there is a lock file to install them from.
@@ -48,7 +49,7 @@ lint: $(LINT)
 	go vet ./...
 	$(LINT) run
 
-bench: build needs-rigs
+bench: build needs-rigs $(PEERS)/node_modules
 	@.ci/install postgres pgbench ctags
 	go run ./cmd/wardroom-bench $(ARGS)
 
@@ -78,8 +79,8 @@ needs-test: needs-rigs
 needs-rigs:
 	@.ci/install bwrap chromedriver firefox WebKitWebDriver Xvfb xrandr xterm xdotool xclip openbox adb
 
-$(CLIENTS)/node_modules: $(CLIENTS)/package-lock.json | needs-test
-	cd $(CLIENTS) && npm ci --no-audit --no-fund
+%/node_modules: %/package-lock.json | needs-test
+	cd $* && npm ci --no-audit --no-fund
 	mkdir -p $@ && touch $@
 
 $(LINT):

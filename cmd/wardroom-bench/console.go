@@ -6,32 +6,23 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/wardroom-mcp/wardroom/cmd/internal/console/crawl"
 	"github.com/wardroom-mcp/wardroom/cmd/internal/demo"
-	"github.com/wardroom-mcp/wardroom/cmd/internal/serverproc"
-	"github.com/wardroom-mcp/wardroom/eventstore/localpg"
 )
 
 // consolePages times each page over a large workspace, and over a tenth of it.
-func consolePages(ctx context.Context, large *rig) ([]comparison, error) {
-	small, err := large.sibling(ctx)
-	if err != nil {
-		return nil, err
-	}
+func consolePages(ctx context.Context, large, small *rig) error {
 	size := large.options.tickets
 	few, err := fillConsole(ctx, small, size/10)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	many, err := fillConsole(ctx, large, size)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	table := [][]string{{"CONSOLE PAGE", fmt.Sprintf("MS WITH %d TICKETS", size/10), fmt.Sprintf("MS WITH %d", size), "RATIO"}}
 	for _, kind := range slices.Sorted(maps.Keys(many.pages)) {
@@ -43,16 +34,16 @@ func consolePages(ctx context.Context, large *rig) ([]comparison, error) {
 			for i, c := range []filledConsole{few, many} {
 				started := time.Now()
 				if _, err := c.Page(ctx, c.pages[kind][0]); err != nil {
-					return nil, err
+					return err
 				}
 				took[i] = append(took[i], time.Since(started))
 			}
 		}
-		median := func(i int) float64 { return milliseconds(slices.Sorted(slices.Values(took[i]))[len(took[i])/2]) }
-		table = append(table, []string{kind, fmt.Sprintf("%.1f", median(0)), fmt.Sprintf("%.1f", median(1)), fmt.Sprintf("%.2f", median(1)/median(0))})
+		less, more := median(took[0]), median(took[1])
+		table = append(table, []string{kind, fmt.Sprintf("%.1f", less), fmt.Sprintf("%.1f", more), fmt.Sprintf("%.2f", more/less)})
 	}
 	large.tables = append(large.tables, table)
-	return nil, nil
+	return nil
 }
 
 type filledConsole struct {
@@ -75,23 +66,11 @@ func fillConsole(ctx context.Context, r *rig, tickets int) (c filledConsole, err
 	if err := demo.Play(ctx, r.server.Client, "demo", repo, steps); err != nil {
 		return c, err
 	}
-	if _, err := r.settle(ctx); err != nil {
-		return c, err
-	}
-	if err := r.server.Stop(ctx); err != nil {
-		return c, err
-	}
 	begun := time.Now().UTC()
-	if err := loadTickets(ctx, r.data, tickets); err != nil {
+	if err := r.load(ctx, manyTickets(tickets)); err != nil {
 		return c, err
 	}
-	if r.server, err = serverproc.Serve(ctx, r.options.binary, r.data, "--confirm", "none"); err != nil {
-		return c, err
-	}
-	if _, err := r.settle(ctx); err != nil {
-		return c, err
-	}
-	fmt.Fprintf(os.Stderr, "console: loaded %d tickets in %s\n", tickets, time.Since(begun).Round(time.Second))
+	fmt.Fprintf(os.Stderr, "scale: loaded %d tickets in %s\n", tickets, time.Since(begun).Round(time.Second))
 	if c.Visitor, err = crawl.SignIn(ctx, r.server.URL, r.server.Token); err != nil {
 		return c, err
 	}
@@ -99,40 +78,32 @@ func fillConsole(ctx context.Context, r *rig, tickets int) (c filledConsole, err
 	return c, err
 }
 
-// loadTickets writes ten events for each ticket, a microsecond apart: it is made, assigned, put in a
-// project, moved to one of eight statuses and edited, and five messages are posted. No reactor sees them,
-// and the next start rebuilds the read models.
-func loadTickets(ctx context.Context, data string, tickets int) error {
-	pg, err := localpg.Start(ctx, filepath.Join(data, "postgres"), localpg.Options{})
-	if err != nil {
-		return err
-	}
-	err = (&rig{databaseURL: pg.URL()}).sql(ctx, func(db *pgx.Conn) error {
-		_, err := db.Exec(ctx, fmt.Sprintf(`
-			WITH known AS MATERIALIZED (SELECT
-				(SELECT max(position) FROM wardroom.events) AS head,
-				(SELECT array_agg(id ORDER BY name) FROM rm_workspaces.agents WHERE workspace_id = 'demo') AS agents,
-				(SELECT array_agg(id ORDER BY name) FROM rm_workspaces.projects) AS projects,
-				(SELECT data FROM wardroom.events WHERE type = 'MessagePosted' ORDER BY position LIMIT 1) AS said)
-			INSERT INTO wardroom.events
-			SELECT head + n + 1, CASE WHEN step < 5 THEN step + 1 ELSE 1 END, now() + n * interval '1 microsecond', 1, 480, 'evt_' || x,
-				coalesce((ARRAY['TicketCreated', 'TicketAssigned', 'TicketProjectChanged', 'TicketStatusChanged', 'TicketDetailsUpdated'])[step + 1], 'MessagePosted'),
-				'demo', CASE WHEN step < 5 THEN 'demo/ticket/tkt_' || lpad(ticket::text, 12, '0') ELSE 'demo/message/msg_' || x END,
-				format('{"actor":{"role":"client"},"tool":"bench","call_id":"call_%%1$s","correlation_id":"call_%%1$s","salt":"%%1$s"}', x)::json,
-				CASE step
-					WHEN 0 THEN json_build_object('title', 'Ticket ' || ticket, 'description', '%s')
-					WHEN 1 THEN json_build_object('agent_id', agents[1 + ticket %% cardinality(agents)])
-					WHEN 2 THEN json_build_object('project_id', projects[1 + ticket %% cardinality(projects)])
-					WHEN 3 THEN json_build_object('from', 'open', 'to',
-						(ARRAY['backlog', 'open', 'inProgress', 'blocked', 'inReview', 'done', 'failed', 'cancelled'])[1 + ticket %% 8])
-					WHEN 4 THEN json_build_object('priority', 'high')
-					ELSE (said::jsonb || jsonb_build_object('message_id', 'msg_' || x))::json
-				END
-			FROM known, generate_series(0, %d) n, LATERAL (SELECT n / 10 AS ticket, n %% 10 AS step, left(md5(n::text), 26) AS x) parts;
-			UPDATE wardroom.checkpoints SET position = (SELECT max(position) FROM wardroom.events) WHERE name <> 'sealer';
-			UPDATE wardroom.projections SET version = 0`,
-			description, 10*tickets-1))
-		return err
-	})
-	return errors.Join(err, pg.Stop())
+// manyTickets is SQL that writes ten events for each ticket, a microsecond apart: it is made, assigned, put in a
+// project, moved to one of eight statuses and edited, and five messages are posted.
+// The next start rebuilds the read models.
+func manyTickets(tickets int) string {
+	return fmt.Sprintf(`
+		WITH known AS MATERIALIZED (SELECT
+			(SELECT max(position) FROM wardroom.events) AS head,
+			(SELECT array_agg(id ORDER BY name) FROM rm_workspaces.agents WHERE workspace_id = 'demo') AS agents,
+			(SELECT array_agg(id ORDER BY name) FROM rm_workspaces.projects) AS projects,
+			(SELECT data FROM wardroom.events WHERE type = 'MessagePosted' ORDER BY position LIMIT 1) AS said)
+		INSERT INTO wardroom.events
+		SELECT head + n + 1, CASE WHEN step < 5 THEN step + 1 ELSE 1 END, now() + n * interval '1 microsecond', 1, 480, 'evt_' || x,
+			coalesce((ARRAY['TicketCreated', 'TicketAssigned', 'TicketProjectChanged', 'TicketStatusChanged', 'TicketDetailsUpdated'])[step + 1], 'MessagePosted'),
+			'demo', CASE WHEN step < 5 THEN 'demo/ticket/tkt_' || lpad(ticket::text, 12, '0') ELSE 'demo/message/msg_' || x END,
+			%s,
+			CASE step
+				WHEN 0 THEN json_build_object('title', 'Ticket ' || ticket, 'description', '%s')
+				WHEN 1 THEN json_build_object('agent_id', agents[1 + ticket %% cardinality(agents)])
+				WHEN 2 THEN json_build_object('project_id', projects[1 + ticket %% cardinality(projects)])
+				WHEN 3 THEN json_build_object('from', 'open', 'to',
+					(ARRAY['backlog', 'open', 'inProgress', 'blocked', 'inReview', 'done', 'failed', 'cancelled'])[1 + ticket %% 8])
+				WHEN 4 THEN json_build_object('priority', 'high')
+				ELSE (said::jsonb || jsonb_build_object('message_id', 'msg_' || x))::json
+			END
+		FROM known, generate_series(0, %d) n, LATERAL (SELECT n / 10 AS ticket, n %% 10 AS step, left(md5(n::text), 26) AS x) parts;
+		UPDATE wardroom.checkpoints SET position = (SELECT max(position) FROM wardroom.events) WHERE name <> 'sealer';
+		UPDATE wardroom.projections SET version = 0`,
+		loadedMeta, description, 10*tickets-1)
 }

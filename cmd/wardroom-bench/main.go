@@ -26,13 +26,15 @@ type suite struct {
 var suites = []suite{
 	{"tickets", tickets},
 	{"ready", readyList},
+	{"peers", peers},
+	{"soak", soak},
 	{"audit", auditTrail},
 	{"recall", recall},
 	{"memory", memory},
 	{"code", code},
 	{"rigs", browserClicks},
 	{"cohorts", cohorts},
-	{"console", consolePages},
+	{"scale", scale},
 }
 
 type options struct {
@@ -53,7 +55,7 @@ func main() {
 	pflag.StringSliceVar(&o.only, "only", nil, "Run only this suite, or one of its rows, as in tickets/get_ticket")
 	pflag.IntVar(&o.rounds, "rounds", 5, "Rounds for each row")
 	pflag.DurationVar(&o.duration, "duration", 2*time.Second, "Length of one round, in whole seconds")
-	pflag.IntVar(&o.tickets, "tickets", 100_000, "Tickets in the console suite's large workspace, with ten events each")
+	pflag.IntVar(&o.tickets, "tickets", 100_000, "Tickets in the scale suite's large workspace, with ten events each")
 	pflag.BoolVar(&o.json, "json", false, "Print JSON, with every round")
 	pflag.Parse()
 

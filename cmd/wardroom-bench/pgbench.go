@@ -50,3 +50,11 @@ func (r *rig) pgbench(script string) probe {
 		return sample{Rate: rate}, err
 	}
 }
+
+// inserting makes the table bench.tickets, and returns the probe that adds rows to it.
+func (r *rig) inserting(ctx context.Context) (probe, error) {
+	err := r.exec(ctx, fmt.Sprintf(`CREATE SCHEMA bench;
+		CREATE TABLE bench.tickets (id bigserial PRIMARY KEY, title text NOT NULL, description text NOT NULL);
+		INSERT INTO bench.tickets (title, description) SELECT 'Ticket', '%s' FROM generate_series(1, %d)`, description, seededTickets))
+	return r.pgbench(fmt.Sprintf("INSERT INTO bench.tickets (title, description) VALUES ('Ticket', '%s');", description)), err
+}

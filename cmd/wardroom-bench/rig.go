@@ -54,17 +54,17 @@ func newRig(ctx context.Context, o options) (*rig, error) {
 		return nil, err
 	}
 	r := &rig{data: data, options: o}
-	if err := r.start(ctx, o.binary); err != nil {
+	if err := r.start(ctx); err != nil {
 		return nil, errors.Join(err, r.close())
 	}
 	return r, nil
 }
 
-func (r *rig) start(ctx context.Context, binary string) (err error) {
+func (r *rig) start(ctx context.Context) (err error) {
 	if r.databaseURL, err = databaseURL(ctx, r.data); err != nil {
 		return err
 	}
-	if r.server, err = serverproc.Serve(ctx, binary, r.data, "--confirm", "none"); err != nil {
+	if err := r.serve(ctx); err != nil {
 		return err
 	}
 	var made struct{ Token string }
@@ -82,6 +82,13 @@ func (r *rig) start(ctx context.Context, binary string) (err error) {
 		return db.QueryRow(ctx, `SELECT current_setting('server_version'), current_setting('fsync'), current_setting('synchronous_commit')`).
 			Scan(&r.setup.Postgres, &r.setup.Fsync, &r.setup.SynchronousCommit)
 	})
+}
+
+func (r *rig) serve(ctx context.Context) (err error) {
+	if r.server, err = serverproc.Serve(ctx, r.options.binary, r.data, "--confirm", "none"); err == nil {
+		r.client.URL = r.server.URL
+	}
+	return err
 }
 
 // databaseURL starts the folder once in this process. The binary never reveals
@@ -102,6 +109,13 @@ func (r *rig) sql(ctx context.Context, use func(*pgx.Conn) error) error {
 	}
 	defer db.Close(ctx)
 	return use(db)
+}
+
+func (r *rig) exec(ctx context.Context, sql string) error {
+	return r.sql(ctx, func(db *pgx.Conn) error {
+		_, err := db.Exec(ctx, sql)
+		return err
+	})
 }
 
 // settle waits until the server has digested all writes, so that its backlog
@@ -146,10 +160,10 @@ func (r *rig) close() (err error) {
 	return errors.Join(err, os.RemoveAll(r.data))
 }
 
-// peakMemory is the server's, in KB, and known only on Linux.
-func (r *rig) peakMemory() string {
+// memory is the server's now (VmRSS) or at its peak (VmHWM), in KB, and known only on Linux.
+func (r *rig) memory(which string) string {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", r.server.PID()))
-	if found := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status); found != nil {
+	if found := regexp.MustCompile(which + `:\s*(\d+)`).FindSubmatch(status); found != nil {
 		return string(found[1])
 	}
 	return "-"

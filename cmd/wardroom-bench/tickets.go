@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 
-	"github.com/jackc/pgx/v5"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -14,22 +13,21 @@ const (
 	description   = "The login page forgets the address that the visitor came from."
 )
 
+type newTicket struct {
+	Title       string `json:"title"`
+	Description string `json:"description"`
+}
+
 // tickets compares a write and a read with the least that Postgres could do for them.
 func tickets(ctx context.Context, r *rig) ([]comparison, error) {
 	ids, err := seedTickets(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	err = r.sql(ctx, func(db *pgx.Conn) error {
-		_, err := db.Exec(ctx, fmt.Sprintf(`CREATE SCHEMA bench;
-			CREATE TABLE bench.tickets (id bigserial PRIMARY KEY, title text NOT NULL, description text NOT NULL);
-			INSERT INTO bench.tickets (title, description) SELECT 'Ticket', '%s' FROM generate_series(1, %d)`, description, seededTickets))
-		return err
-	})
+	insert, err := r.inserting(ctx)
 	if err != nil {
 		return nil, err
 	}
-	insert := r.pgbench(fmt.Sprintf("INSERT INTO bench.tickets (title, description) VALUES ('Ticket', '%s');", description))
 	selectOne := r.pgbench(fmt.Sprintf("\\set id random(1, %d)\nSELECT * FROM bench.tickets WHERE id = :id;", seededTickets))
 
 	create := r.tool("create_ticket", func(body []byte, n int64) []byte {
@@ -38,15 +36,21 @@ func tickets(ctx context.Context, r *rig) ([]comparison, error) {
 	keyed := r.tool("create_ticket", func(body []byte, n int64) []byte {
 		return fmt.Appendf(body, `{"title":"Ticket %d","description":"%s","idempotency_key":"key-%[1]d"}`, n, description)
 	})
-	get := r.tool("get_ticket", func(body []byte, _ int64) []byte {
+	anyTicket := func(body []byte, _ int64) []byte {
 		return fmt.Appendf(body, `{"ticket_id":"%s"}`, ids[rand.N(len(ids))])
-	})
+	}
+	get := r.tool("get_ticket", anyTicket)
+	bare, err := bareGet(ctx, r)
+	if err != nil {
+		return nil, err
+	}
 	return []comparison{
 		{"create_ticket", 1, create, insert, "pgbench INSERT"},
 		{"create_ticket", 32, create, insert, "pgbench INSERT"},
 		{"create_ticket_keyed", 32, keyed, insert, "pgbench INSERT"},
 		{"get_ticket", 1, get, selectOne, "pgbench SELECT"},
 		{"get_ticket", 32, get, selectOne, "pgbench SELECT"},
+		{"get_ticket", 32, get, bare.tool("get_ticket", anyTicket), "bare Echo handler"},
 	}, nil
 }
 
@@ -60,7 +64,7 @@ func seedTickets(ctx context.Context, r *rig) ([]string, error) {
 			var created struct {
 				ID string `json:"ticket_id"`
 			}
-			err := r.client.Tool(ctx, "create_ticket", map[string]string{"title": "Ticket", "description": description}, &created)
+			err := r.client.Tool(ctx, "create_ticket", newTicket{"Ticket", description}, &created)
 			ids[i] = created.ID
 			return err
 		})
