@@ -177,7 +177,9 @@ func (r *Reactor) save(ctx context.Context, k *Kernel, jobs *river.Client[pgx.Tx
 		}
 		// One statement cannot insert a unique job twice, so then each has its own.
 		size := len(queued)
-		if slices.ContainsFunc(queued, func(job river.InsertManyParams) bool { return job.InsertOpts != nil && job.InsertOpts.UniqueOpts.ByArgs }) {
+		if slices.ContainsFunc(queued, func(job river.InsertManyParams) bool {
+			return job.InsertOpts != nil && job.InsertOpts.UniqueOpts.ByArgs
+		}) {
 			size = 1
 		}
 		for some := range slices.Chunk(queued, size) {

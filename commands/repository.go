@@ -31,7 +31,9 @@ type Decider[S any] = func(S) ([]es.Event[S], error)
 type Repository[K ~string, S any] struct {
 	kernel  *Kernel
 	catalog *es.Catalog[S]
-	cache   *lru.Cache[string, *stream[S]]
+	// cache holds *stream[S]. Typed so, it would be compiled again for every
+	// aggregate in every package that imports a handler: a third of the build.
+	cache *lru.Cache[string, any]
 }
 
 // For returns the kernel's one repository for a catalog, so that every family
@@ -42,7 +44,7 @@ func For[K ~string, S any](k *Kernel, catalog *es.Catalog[S]) *Repository[K, S] 
 	if known, ok := k.repositories[catalog.Kind()]; ok {
 		return known.(*Repository[K, S])
 	}
-	cache, _ := lru.New[string, *stream[S]](cachedStreams) // fails only for a size below 1
+	cache, _ := lru.New[string, any](cachedStreams) // fails only for a size below 1
 	r := &Repository[K, S]{k, catalog, cache}
 	if k.repositories == nil {
 		k.repositories = map[string]aggregate{}
@@ -193,11 +195,11 @@ func (r *Repository[K, S]) noun() string { return strings.ReplaceAll(r.catalog.K
 func (r *Repository[K, S]) open(workspace id.Workspace, key K) *stream[S] {
 	name := r.Stream(workspace, key)
 	if s, ok := r.cache.Get(name); ok {
-		return s
+		return s.(*stream[S])
 	}
 	s := r.newStream(name)
 	if first, ok, _ := r.cache.PeekOrAdd(name, s); ok {
-		return first
+		return first.(*stream[S])
 	}
 	return s
 }
