@@ -13,6 +13,20 @@ type Scanner interface {
 	Scan(ctx context.Context, after, through es.Position) iter.Seq2[[]es.Record, error]
 }
 
+// Locator is a store with an index of event ids.
+type Locator interface {
+	// Locate returns a position from which Find soon meets an event, or zero if there is no such event.
+	Locate(ctx context.Context, eventID string) (es.Position, error)
+}
+
+// Locate returns where a search for an event begins: without an index, at the head.
+func Locate(ctx context.Context, store Store, eventID string) (es.Position, error) {
+	if locator, ok := store.(Locator); ok {
+		return locator.Locate(ctx, eventID)
+	}
+	return store.Head(ctx)
+}
+
 // Eraser is a store that can rewrite events in place, for a redaction.
 type Eraser interface {
 	// Erase replaces the data and envelope of stored events by these.

@@ -3,6 +3,7 @@ package projections
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -168,6 +169,17 @@ func (m *Models) Fresh(ctx context.Context) (*pgxpool.Pool, error) {
 		}
 	}
 	return m.db, nil
+}
+
+// CatchUp waits for the read models however far behind they are, unless something stops them.
+func (m *Models) CatchUp(ctx context.Context) {
+	for {
+		before := m.Progress().Position
+		if _, err := m.Fresh(ctx); err == nil || ctx.Err() != nil || m.Progress().Position == before {
+			return
+		}
+		slog.InfoContext(ctx, "the read models are catching up with the log", "position", m.Progress().Position)
+	}
 }
 
 func searchPath(all []*Projection, schema func(*Projection) string) string {

@@ -141,13 +141,16 @@ func (h *Handlers) record(ctx context.Context, by es.Caller, p *plan, event reda
 
 // Find returns an event by its id or position, within a workspace unless that is empty.
 func Find(ctx context.Context, store eventstore.Store, workspace id.Workspace, event string) (es.Record, error) {
-	through, err := store.Head(ctx)
-	if err != nil {
-		return es.Record{}, err
-	}
+	var through es.Position
 	position, err := strconv.ParseInt(event, 10, 64)
 	if err == nil {
+		through, err = store.Head(ctx)
 		through = min(through, es.Position(position))
+	} else {
+		through, err = eventstore.Locate(ctx, store, event)
+	}
+	if err != nil {
+		return es.Record{}, err
 	}
 	r, found, err := eventstore.Find(ctx, store, through, func(r es.Record) bool { return r.ID == event || r.Position == es.Position(position) })
 	if err == nil && (!found || !slices.Contains([]id.Workspace{"", r.Workspace}, workspace)) {

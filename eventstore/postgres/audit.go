@@ -3,6 +3,8 @@ package postgres
 import (
 	"context"
 	"iter"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5"
 
@@ -28,6 +30,15 @@ func (s *Store) Scan(ctx context.Context, after, through es.Position) iter.Seq2[
 			position = rows[len(rows)-1].Position
 		}
 	}
+}
+
+// Locate implements eventstore.Locator.
+func (s *Store) Locate(ctx context.Context, eventID string) (position es.Position, err error) {
+	if !utf8.ValidString(eventID) || strings.ContainsRune(eventID, 0) {
+		return 0, nil // Postgres would refuse it
+	}
+	err = s.pool.QueryRow(ctx, `SELECT coalesce((SELECT position FROM wardroom.events WHERE id = $1 LIMIT 1), 0)`, eventID).Scan(&position)
+	return position, err
 }
 
 // Erase implements eventstore.Eraser.

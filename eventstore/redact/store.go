@@ -88,6 +88,11 @@ func (s *Store) Subscribe(ctx context.Context, after es.Position) iter.Seq2[[]es
 	return s.masked(s.Store.Subscribe(ctx, after))
 }
 
+// Locate implements eventstore.Locator.
+func (s *Store) Locate(ctx context.Context, eventID string) (es.Position, error) {
+	return eventstore.Locate(ctx, s.Store, eventID)
+}
+
 // Scan implements eventstore.Scanner.
 func (s *Store) Scan(ctx context.Context, after, through es.Position) iter.Seq2[[]es.Record, error] {
 	return s.masked(eventstore.Read(ctx, s.Store, after, through))

@@ -111,6 +111,9 @@ func resumeFromAnyPosition(t *testing.T, open opener) {
 			found, _, err := eventstore.Find(Context(t), node, log[i+1].Position-1, func(e es.Record) bool { return e.ID == r.ID })
 			require.NoError(t, err)
 			require.Equal(t, r, found)
+			located, err := eventstore.Locate(Context(t), node, r.ID)
+			require.NoError(t, err)
+			require.GreaterOrEqual(t, located, r.Position)
 		}
 	}
 

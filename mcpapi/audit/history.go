@@ -161,12 +161,19 @@ func (a Trail) chain(r reader, effect string) (chain Chain, err error) {
 }
 
 func (a Trail) cause(r reader, effect es.Record) (es.Record, bool, error) {
-	match := func(e es.Record) bool { return e.ID == effect.Causation && r.sees(e) }
 	if asked := (confirmation.Requested{}).EventType(); effect.Kind() == confirmation.Events.Kind() && effect.Type != asked {
 		// An answer comes from another call, and directly follows its question.
-		match = func(e es.Record) bool { return e.Stream == effect.Stream && e.Revision == effect.Revision-1 }
-	} else if effect.Causation == "" {
+		for before, err := range a.Kernel.Store.ReadStream(r.ctx, effect.Stream, max(effect.Revision-2, 0)) {
+			return before, err == nil && before.Revision < effect.Revision, err
+		}
+	}
+	if effect.Causation == "" {
 		return es.Record{}, false, nil
 	}
-	return eventstore.Find(r.ctx, a.Kernel.Store, effect.Position-1, match)
+	through, err := eventstore.Locate(r.ctx, a.Kernel.Store, effect.Causation)
+	if err != nil {
+		return es.Record{}, false, err
+	}
+	cause, found, err := eventstore.Find(r.ctx, a.Kernel.Store, min(through, effect.Position-1), func(e es.Record) bool { return e.ID == effect.Causation })
+	return cause, found && r.sees(cause), err
 }

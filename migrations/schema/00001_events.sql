@@ -1,6 +1,6 @@
 -- +goose Up
 
--- The log. It has two indexes and no checks, because every write pays for each.
+-- The log. It has three indexes and no checks, because every write pays for each.
 CREATE TABLE wardroom.events (
     -- In commit order. Only a log that was restored from another store has gaps.
     position       bigint PRIMARY KEY,
@@ -21,3 +21,6 @@ CREATE TABLE wardroom.events (
     data           json NOT NULL,
     UNIQUE (stream, revision)
 );
+
+-- An event names its cause by id.
+CREATE INDEX ON wardroom.events USING hash (id);

@@ -108,7 +108,8 @@ func (s *Server) lockData(context.Context) error {
 	return nil
 }
 
-func (s *Server) startServices(context.Context) error {
+func (s *Server) startServices(ctx context.Context) error {
+	s.models.CatchUp(ctx) // services query them, and a query waits only briefly
 	for _, start := range s.services {
 		stop, err := start(s.alive, s)
 		if err != nil {
