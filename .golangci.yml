@@ -58,7 +58,7 @@ linters:
       rules:
         domain:
           list-mode: strict
-          files: ["${config-path}/domain/**", "!$test"]
+          files: ["${config-path}/domain/**", "!${config-path}/domain/estest/**", "!$test"]
           allow:
             - $gostd
             - github.com/wardroom-mcp/wardroom/domain

@@ -163,7 +163,7 @@ func (l *library) timeIndexing(ctx context.Context) error {
 		}
 		took := time.Since(start).Seconds()
 		seconds = append(seconds, took)
-		table = append(table, []string{step.name, fmt.Sprintf("%.2f", took), fmt.Sprintf("%.3f", took/seconds[0]), l.peakMemory()})
+		table = append(table, []string{step.name, fmt.Sprintf("%.2f", took), fmt.Sprintf("%.3f", took/seconds[0]), l.memory("VmHWM")})
 	}
 	table[0] = []string{fmt.Sprintf("%d FILES, %d SYMBOLS", status.Files, status.Symbols), "SECONDS", "OF BARE PARSE", "SERVER'S PEAK KB"}
 	l.tables = append(l.tables, table)

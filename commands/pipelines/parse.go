@@ -63,10 +63,12 @@ var lastStep = regexp.MustCompile(`(^|\.)[^.\[]*$|\[\d+\]$`)
 
 // line returns where a path is, or else the nearest thing that holds it.
 func (c *converter) line(path string) int {
-	for shorter := ""; c.lines[path] == 0 && path != ""; path = shorter {
-		if shorter = lastStep.ReplaceAllString(path, ""); shorter == path {
-			shorter = ""
+	for c.lines[path] == 0 && path != "" {
+		shorter := lastStep.ReplaceAllString(path, "")
+		if shorter == path {
+			return c.lines[""]
 		}
+		path = shorter
 	}
 	return c.lines[path]
 }

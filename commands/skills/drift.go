@@ -57,7 +57,9 @@ func (d *disk) look(slug skill.Slug) (skill.Updated, skill.Bundle, error) {
 }
 
 // record appends what look saw, and leaves the folder to whoever is editing it.
-func (d *disk) record(ctx context.Context, by es.Caller, seen *skill.Updated, bundle skill.Bundle, decide commands.Decider[skill.Shelf]) (err error) {
+func (d *disk) record(ctx context.Context, by es.Caller, seen skill.Updated, bundle skill.Bundle,
+	decide func(skill.Updated, skill.Shelf) ([]es.Event[skill.Shelf], error),
+) (err error) {
 	edited := d.shelf.Skills[seen.Slug].Hash != seen.Hash
 	if edited && bundle != nil {
 		if seen.Bundle, err = d.keep(ctx, by, bundle); err != nil {
@@ -68,7 +70,7 @@ func (d *disk) record(ctx context.Context, by es.Caller, seen *skill.Updated, bu
 		if s.Skills[seen.Slug].Revision != d.shelf.Skills[seen.Slug].Revision {
 			return nil, es.ErrUnavailable.Withf("another node has just changed the skill; repeat the call")
 		}
-		return decide(s)
+		return decide(seen, s)
 	})
 	if k := shelf.Skills[seen.Slug]; err == nil && edited && k.Hash == seen.Hash {
 		err = d.put(d.receipt(seen.Slug), strconv.AppendInt(nil, k.Revision, 10))
@@ -86,8 +88,7 @@ func (d *disk) rescan(ctx context.Context, slug skill.Slug) (skill.Bundle, error
 		return nil, err
 	}
 	if news, _ := seen.Notice(d.shelf); len(news) > 0 {
-		err = d.record(ctx, commands.System("skill_watch").In(d.by.Workspace), &seen, bundle,
-			func(s skill.Shelf) ([]es.Event[skill.Shelf], error) { return seen.Notice(s) })
+		err = d.record(ctx, commands.System("skill_watch").In(d.by.Workspace), seen, bundle, skill.Updated.Notice)
 	}
 	if err != nil || skill.Worst(d.shelf.Skills[slug].Report.Verdict, seen.Verdict) == skill.Quarantine {
 		return nil, err

@@ -180,7 +180,7 @@ func (h *Handlers) Pin(ctx context.Context, by es.Caller, in Named) (result Resu
 	err = h.with(ctx, by, func(d *disk) error {
 		seen, bundle, err := d.look(slug)
 		if err == nil {
-			err = d.record(ctx, by, &seen, bundle, func(s skill.Shelf) ([]es.Event[skill.Shelf], error) { return seen.Pin(s) })
+			err = d.record(ctx, by, seen, bundle, skill.Updated.Pin)
 		}
 		result = resultOf(slug, "pinned", d.shelf.Skills[slug])
 		return err

@@ -57,13 +57,14 @@ func (x *Index) Search(ctx context.Context, by es.Caller, q Search) (Symbols, er
 	}
 	query := search.Query{Scope: wordsScope, Text: q.Query, Filter: func(id string, _ search.Traits) bool { return find(id) != nil }}
 	var hits []search.Hit
-	limit, caveat := mostFused, ""
+	limit := mostFused
 	switch {
 	case index == nil:
 	case q.Mode == "keyword":
 		limit, query.Limit = mostNamed, mostNamed+1
 		hits, err = index.Keyword(ctx, query)
 	default:
+		var caveat string
 		if hits, caveat, err = index.Semantic(ctx, query); caveat != "" {
 			a.notes = append(a.notes, caveat)
 		}

@@ -157,9 +157,10 @@ func (t *tree) publish(files map[string]*file) (changed bool) {
 	r := t.repo
 	if !t.registered() {
 		for name, registered := range r.base.layer.files {
-			if files[name] == registered {
+			switch files[name] {
+			case registered:
 				delete(files, name)
-			} else if files[name] == nil {
+			case nil:
 				files[name] = nil
 			}
 		}

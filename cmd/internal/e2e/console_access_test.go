@@ -150,8 +150,8 @@ func TestTheTimelinePagesThroughWhatItsFiltersSelect(t *testing.T) {
 	}
 	visitor, err := crawl.SignIn(t.Context(), w.node.URL, w.node.OperatorToken)
 	require.NoError(t, err)
-	before := func(i time.Duration) string {
-		return clock.start.Add(i*time.Minute + 30*time.Second).UTC().Format(time.RFC3339)
+	before := func(minute int) string {
+		return clock.start.Add(time.Duration(minute)*time.Minute + 30*time.Second).UTC().Format(time.RFC3339)
 	}
 	var got []string
 	for next := []string{"", "/w/" + w.Workspace + "/audit?type=TicketCreated&actor=ada&since=" + before(10) + "&until=" + before(120)}; next != nil; {

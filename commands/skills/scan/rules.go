@@ -79,8 +79,8 @@ var rules = []struct {
 func patterns(lines []line) (findings []skill.Finding) {
 	for _, r := range rules {
 		for i, l := range lines {
-			text, hit := l.folded, false
-			switch r.id {
+			var hit bool
+			switch text := l.folded; r.id {
 			case "rm_rf_dangerous":
 				if hit = r.in(text); hit && !strings.Contains(text, "..") {
 					hit = r.in(scratch.ReplaceAllString(text, "${1}scratch/"))
