@@ -93,7 +93,32 @@ func (s *Sealer) handle(ctx context.Context, records []es.Record) error {
 		if _, err := s.resume(ctx); err != nil {
 			return err
 		}
+		if err := s.witness(ctx, records); err != nil {
+			return err
+		}
 	}
+}
+
+// witness checks and keeps the checkpoints that another node signed first.
+// Otherwise a node that always comes second would have none to hold the log to.
+func (s *Sealer) witness(ctx context.Context, records []es.Record) error {
+	for _, r := range records {
+		if _, err := s.tree(ctx, string(r.Workspace)); err != nil {
+			return err
+		}
+	}
+	return s.keep()
+}
+
+func (s *Sealer) keep() error {
+	var notes strings.Builder
+	for _, workspace := range slices.Sorted(maps.Keys(s.trusted)) {
+		notes.WriteString(s.trusted[workspace].Note)
+	}
+	if notes.Len() == 0 {
+		return nil
+	}
+	return WriteFile(s.file, notes.String())
 }
 
 // batch is one row of wardroom.seals.
@@ -140,11 +165,7 @@ func (s *Sealer) seal(ctx context.Context, records []es.Record) error {
 	}
 	s.saved = last
 	maps.Copy(s.trusted, signed)
-	var notes strings.Builder
-	for _, workspace := range slices.Sorted(maps.Keys(s.trusted)) {
-		notes.WriteString(s.trusted[workspace].Note)
-	}
-	return WriteFile(s.file, notes.String())
+	return s.keep()
 }
 
 // tree returns a log's tree, once it has checked what the database says of it.

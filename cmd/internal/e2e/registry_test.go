@@ -238,6 +238,7 @@ func TestARetryWithTheSameKeyAppendsNothing(t *testing.T) {
 		// handler then runs again, and must find its own work.
 		completed := ofType(w.made(tool.Name, start), "CallCompleted")
 		require.Len(t, completed, 1)
+		w = n.world(t) // in the first, the call may have nothing to do until a job has ended
 		arguments = set(s.args(w), "idempotency_key", "interrupted")
 		loseOutcomes(t, n, func() { require.Equal(t, "unavailable", w.try(tool.Name, arguments).Code) })
 		before = n.head(t)
