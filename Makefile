@@ -88,5 +88,10 @@ needs-rigs:
 	cd $* && npm ci --no-audit --no-fund
 	mkdir -p $@ && touch $@
 
+# Without a lock file: backlog.md has a package for each platform, and npm ci wants them all.
+$(PEERS)/node_modules: $(PEERS)/package.json | needs-test
+	cd $(PEERS) && npm install --no-package-lock --no-audit --no-fund
+	touch $@
+
 $(LINT):
 	GOBIN='$(CURDIR)/$(@D)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
