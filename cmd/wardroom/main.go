@@ -3,16 +3,17 @@ package main
 
 import (
 	"os"
-	"runtime/debug"
+	"runtime"
 
 	"github.com/wardroom-mcp/wardroom/cmd/internal/cli"
 )
 
 func main() {
-	// The live heap is small and calls make short-lived garbage, so at the
-	// default of 100 the collector would hardly ever rest.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
-	}
-	os.Exit(cli.Main())
+	// The live heap is often so small that the collector would hardly ever rest.
+	// Pages that are never touched give it room, and cost nothing. A higher GOGC
+	// would also multiply a large code index.
+	ballast := make([]byte, 48<<20)
+	status := cli.Main()
+	runtime.KeepAlive(ballast)
+	os.Exit(status)
 }
