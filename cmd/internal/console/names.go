@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"errors"
 	"html/template"
 	"net/url"
 	"strings"
@@ -74,6 +75,16 @@ func (v *visit) Link(of any) (template.HTML, error) {
 		Href, Name string
 		Bare       bool
 	}{v.Href(of), name, name == text(of)})
+}
+
+// RunLink links to a run if it exists. A pipeline step names its runs before it asks for them, and may be refused.
+func (v *visit) RunLink(key id.Run) (template.HTML, error) {
+	if _, err := v.Ask("run.show", "id", key); errors.Is(err, es.ErrNotFound) {
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	return v.Link(key)
 }
 
 // AgentOptions lists the agents for a select.

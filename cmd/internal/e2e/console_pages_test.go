@@ -134,3 +134,21 @@ func TestEmptyPagesSayHowToBegin(t *testing.T) {
 		}
 	}
 }
+
+func TestAPipelinesPageLinksOnlyToRunsThatExist(t *testing.T) {
+	t.Parallel()
+	n := start(t)
+	w := n.world(t)
+	w.program(w.Ada, "claude", `cat >/dev/null; echo '{"type":"result","subtype":"success","result":"ok"}'`)
+	w.pipelineSave("half", "", pipelineStep("a", "listen", "pipeline.promptAgent", "[start]", `agentId: ada, prompt: go`)+
+		pipelineStep("b", "listen", "pipeline.promptAgent", "[a]", `agentId: bo, prompt: go`))
+	key := w.pipelineStart("half", `{}`)
+	require.Contains(t, w.pipelineEnd(key).S("error"), "cannot launch")
+
+	visitor, err := crawl.SignIn(t.Context(), n.URL, n.OperatorToken)
+	require.NoError(t, err)
+	page, err := visitor.Page(t.Context(), "/w/"+w.Workspace+"/pipelines/"+key)
+	require.NoError(t, err)
+	require.Contains(t, page, "/runs/"+w.rpc("run.list", `{}`).S("items.0.run_id"))
+	require.Equal(t, 1, strings.Count(page, "/runs/run_"))
+}
