@@ -52,9 +52,10 @@ func scaledCalls(ctx context.Context, r *rig, tickets int) (all []comparison, er
 		return nil, err
 	}
 	r.client = remote.Client{URL: r.server.URL, Token: made.Token}
-	var space string
+	var space, sender string
 	err = r.sql(ctx, func(db *pgx.Conn) error {
-		return db.QueryRow(ctx, `SELECT data->>'space_id' FROM wardroom.events WHERE type = 'MessagePosted' ORDER BY position LIMIT 1`).Scan(&space)
+		return db.QueryRow(ctx, `SELECT data->>'space_id', data->>'sender_id' FROM wardroom.events
+			WHERE type = 'MessagePosted' AND data->>'sender_type' = 'agent' ORDER BY position LIMIT 1`).Scan(&space, &sender)
 	})
 	add := func(name, tool string, arguments func(n int64) string) {
 		all = append(all, comparison{name: name, clients: 1, subject: r.tool(tool, func(body []byte, n int64) []byte { return append(body, arguments(n)...) })})
@@ -71,7 +72,7 @@ func scaledCalls(ctx context.Context, r *rig, tickets int) (all []comparison, er
 	add("create_ticket", "create_ticket", fixed(`{"title":"Ticket"}`))
 	add("update_ticket", "update_ticket", func(n int64) string { return fmt.Sprintf(`{"ticket_id":%q,"title":"Edit %d"}`, open(), n) })
 	add("update_ticket_long", "update_ticket", func(n int64) string { return fmt.Sprintf(`{"ticket_id":%q,"title":"Edit %d"}`, long, n) })
-	add("send_message", "send_message", fixed(fmt.Sprintf(`{"space_id":%q,"content":"Hello"}`, space)))
+	add("send_message", "send_message", fixed(fmt.Sprintf(`{"space_id":%q,"sender_id":%q,"content":"Hello"}`, space, sender)))
 	return all, err
 }
 
