@@ -149,6 +149,6 @@ func TestAPipelinesPageLinksOnlyToRunsThatExist(t *testing.T) {
 	require.NoError(t, err)
 	page, err := visitor.Page(t.Context(), "/w/"+w.Workspace+"/pipelines/"+key)
 	require.NoError(t, err)
-	require.Contains(t, page, "/runs/"+w.rpc("run.list", `{}`).S("items.0.run_id"))
+	require.Contains(t, page, "/runs/"+w.rpc("run.list", `{}`).S("items.0.id")+`"`)
 	require.Equal(t, 1, strings.Count(page, "/runs/run_"))
 }
