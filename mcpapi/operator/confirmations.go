@@ -27,7 +27,11 @@ func Confirmations(k *commands.Kernel, h *confirmations.Handlers, v *accessview.
 			Description: "Be an approver: wait until the pending confirmations differ from those known, and list them. Call it again at once.",
 			Reach:       mcpapi.AnyWorkspace,
 		}),
-		mcpapi.Query(in.unwatch, mcpapi.Spec{Name: "confirmation.unwatch", Description: "Stop being an approver.", Reach: mcpapi.Global}),
+		mcpapi.Query(in.unwatch, mcpapi.Spec{
+			Name:        "confirmation.unwatch",
+			Description: "Stop being an approver. To use the same watch_id again within 10 seconds, start with a wait_seconds of 0.",
+			Reach:       mcpapi.Global,
+		}),
 	}
 }
 

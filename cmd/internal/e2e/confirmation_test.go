@@ -181,3 +181,16 @@ func TestShutdownEndsAWaitWithAnAnswer(t *testing.T) {
 	n.stop(t)
 	require.Equal(t, "unavailable", result().Code)
 }
+
+func TestALatePollDoesNotReviveAnEndedWatch(t *testing.T) {
+	t.Parallel()
+	w := start(t, confirming, impatient).world(t)
+	ada := w.as(w.Ada, "")
+	w.approver()
+	w.rpc("confirmation.unwatch", `{"watch_id": $1}`, w.Workspace)
+	// What it knows differs from what is pending, so it returns at once.
+	w.rpc("confirmation.watch", `{"watch_id": $1, "known": ["cnf_000000000000"]}`, w.Workspace)
+	ada.refused("no_approver", "create_ticket", askedTicket)
+	w.approver()
+	ada.refused("confirmation_pending", "create_ticket", askedTicket)
+}
