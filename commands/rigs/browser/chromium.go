@@ -33,7 +33,7 @@ func (c *chromium) start(ctx context.Context) error {
 		// Without this, pages could reach the driver on the guest's loopback.
 		"--proxy-bypass-list=<-loopback>",
 	}
-	err := c.connect(ctx, object{
+	err := c.connect(ctx, "eager", object{
 		"goog:chromeOptions": object{"binary": chromiumProgram.Path(), "args": flags},
 		"goog:loggingPrefs":  object{"browser": "ALL"},
 	}, chromedriver.Path())

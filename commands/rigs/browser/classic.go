@@ -13,7 +13,7 @@ type classic struct {
 	webdriver.Client
 }
 
-func (c *classic) connect(ctx context.Context, capabilities object, argv ...string) error {
+func (c *classic) connect(ctx context.Context, loadStrategy string, capabilities object, argv ...string) error {
 	if err := c.m.Serve(ctx, append(argv, "--port="+driverPort)...); err != nil {
 		return err
 	}
@@ -21,7 +21,7 @@ func (c *classic) connect(ctx context.Context, capabilities object, argv ...stri
 	if err := driver.Until(ctx, c.m.Done(), func() error { return c.Get(ctx, "/status", nil) }); err != nil {
 		return err
 	}
-	capabilities["pageLoadStrategy"], capabilities["unhandledPromptBehavior"] = "eager", "accept"
+	capabilities["pageLoadStrategy"], capabilities["unhandledPromptBehavior"] = loadStrategy, "accept"
 	capabilities["timeouts"] = object{"pageLoad": loadLimit.Milliseconds(), "script": loadLimit.Milliseconds()}
 	return c.Open(ctx, capabilities)
 }

@@ -22,7 +22,8 @@ func (w *webKit) start(ctx context.Context) error {
 	if err := w.m.StartX(ctx, rig.Size{Width: rig.MaxDisplay.Width + 100, Height: rig.MaxDisplay.Height + 200}); err != nil {
 		return err
 	}
-	return w.connect(ctx, object{"proxy": object{"proxyType": "manual", "httpProxy": proxyAddress, "sslProxy": proxyAddress}}, webKitDriver.Path())
+	// With "eager", a command sent between a page's parsing and its load event waits out the whole timeout.
+	return w.connect(ctx, "normal", object{"proxy": object{"proxyType": "manual", "httpProxy": proxyAddress, "sslProxy": proxyAddress}}, webKitDriver.Path())
 }
 
 // step goes through the page, since the driver waits in vain for the load of
