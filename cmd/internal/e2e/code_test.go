@@ -20,7 +20,9 @@ func serve() { checkout() }
 
 // codeRepo registers a folder that holds codeShop, and returns it and its id.
 func (w *world) codeRepo() (dir, repo string) {
-	dir = w.t.TempDir()
+	// Beside the data, so that it outlives a subtest as the node does.
+	dir, err := os.MkdirTemp(filepath.Dir(w.node.config.Data), "repo")
+	require.NoError(w.t, err)
 	require.NoError(w.t, os.WriteFile(filepath.Join(dir, "shop.go"), []byte(codeShop), 0o644))
 	added := w.rpc("repo.add", `{"path": $1, "wait": true}`, dir)
 	require.Equal(w.t, "ready", added.S("index.state"))
