@@ -123,6 +123,7 @@ func TestPeerMessagesAreGuarded(t *testing.T) {
 	ada.refused("rate_limited", "consult_agent", `{"space_id": $1, "topic": "REVIEW", "question": "?"}`, w.Space)
 	w.call("send_to_agent", `{"to_agent_id": $1, "message": "From nobody"}`, w.Bo)
 
+	w.reactorsIdle() // or the messages above could still wake Bo, once it can run
 	c.advance(time.Minute)
 	w.script(w.Bo, func(r scripted) string {
 		assert.Contains(t, r.Task, "Why: it is new")
