@@ -12,11 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
-	"time"
 )
-
-// outputGrace bounds the wait for output that a stray process still holds open.
-const outputGrace = 2 * time.Second
 
 // Process is a running program and all that it started.
 type Process struct {
@@ -41,7 +37,7 @@ func Start(ctx context.Context, spec Spec) (*Process, error) {
 		kill()
 		return nil, err
 	}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = spec.Stdin, spec.Stdout, spec.Stderr, outputGrace
+	cmd.Stdin, cmd.WaitDelay = spec.Stdin, outputGrace
 	p := &Process{cmd: cmd, kill: kill, done: make(chan struct{})}
 	result := make(chan error)
 	go func() {
@@ -50,12 +46,21 @@ func Start(ctx context.Context, spec Spec) (*Process, error) {
 		// The kernel signals a child when the thread that started it ends.
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
-		err := cmd.Start()
+		var printed output
+		defer printed.finish()
+		err := printed.connect(cmd, spec.Stdout, spec.Stderr)
+		if err == nil {
+			err = cmd.Start()
+		}
 		started()
 		if result <- err; err != nil {
 			return
 		}
-		if p.err = cmd.Wait(); spec.Unconfined {
+		// A stray process that holds the input open does not make the program a failure.
+		if err := cmd.Wait(); !errors.Is(err, exec.ErrWaitDelay) {
+			p.err = err
+		}
+		if spec.Unconfined {
 			_ = cmd.Cancel() // mostly nothing is left
 		}
 	}()
