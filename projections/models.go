@@ -59,15 +59,25 @@ func (m *Models) Open(ctx context.Context, config *pgxpool.Config, store eventst
 	if m.db, err = pgxpool.NewWithConfig(ctx, config); err != nil {
 		return err
 	}
-	config = config.Copy()
-	config.MaxConns = 1
-	if m.own, err = pgxpool.NewWithConfig(ctx, config); err != nil {
+	if m.own, err = m.writers(ctx, 1, ""); err != nil {
 		return err
 	}
 	if err := checkpoint.Ensure(ctx, m.db, 0); err != nil {
 		return err
 	}
 	return m.rebuild(ctx, m.outdated)
+}
+
+// writers opens a pool for handlers' statements. Those find their rows by key, so
+// one plan serves each for good, if it is not the scan that suits a young table.
+func (m *Models) writers(ctx context.Context, size int32, settings string) (*pgxpool.Pool, error) {
+	config := m.db.Config()
+	config.MaxConns, config.MinConns, config.MinIdleConns = size, 0, 0
+	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, `SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off;`+settings)
+		return err
+	}
+	return pgxpool.NewWithConfig(ctx, config)
 }
 
 // Close releases the connections.

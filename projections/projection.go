@@ -6,6 +6,7 @@ package projections
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -62,7 +63,6 @@ func OnEvery(queue func(*pgx.Batch, es.Meta)) Handler {
 }
 
 func (p *Projection) schema() string { return "rm_" + p.name }
-func (p *Projection) shadow() string { return "next_" + p.name }
 
 // queue adds the statements of the records to b. A failure names the event,
 // because the projection stops there until someone mends the cause.
@@ -88,5 +88,27 @@ func queue(b *pgx.Batch, all []*Projection, records []es.Record) error {
 			}
 		}
 	}
+	b.QueuedQueries = withoutSuperseded(b.QueuedQueries)
 	return nil
+}
+
+// Latest begins a statement of which a batch needs only the last for each $1 and
+// $2, because it overwrites the earlier ones and no handler reads what it sets.
+// Postgres walks every version that a transaction has made of a row.
+const Latest = "/* latest */ "
+
+func withoutSuperseded(statements []*pgx.QueuedQuery) []*pgx.QueuedQuery {
+	type row struct {
+		sql           string
+		workspace, id any
+	}
+	last := map[row]*pgx.QueuedQuery{}
+	for _, s := range statements {
+		if strings.HasPrefix(s.SQL, Latest) {
+			last[row{s.SQL, s.Arguments[0], s.Arguments[1]}] = s
+		}
+	}
+	return slices.DeleteFunc(statements, func(s *pgx.QueuedQuery) bool {
+		return strings.HasPrefix(s.SQL, Latest) && last[row{s.SQL, s.Arguments[0], s.Arguments[1]}] != s
+	})
 }

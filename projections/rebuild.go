@@ -12,7 +12,6 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/wardroom-mcp/wardroom/domain/es"
-	"github.com/wardroom-mcp/wardroom/migrations"
 )
 
 const lockNotAvailable = "55P03"
@@ -90,10 +89,11 @@ func (m *Models) rebuild(ctx context.Context, choose func(context.Context, *pgx.
 	if current, err := analyticsCurrent(ctx, conn); err != nil || current && len(chosen) == 0 {
 		return err
 	}
-	s := shadows{m, conn, chosen, 0}
-	if err := s.create(ctx); err != nil {
+	s, err := m.shadow(ctx, conn, chosen)
+	if err != nil {
 		return err
 	}
+	defer s.lanes.Close()
 	// The second pass takes what arrived during the first, so the swap is short.
 	for range 2 {
 		if err := s.catchUp(ctx); err != nil {
@@ -110,81 +110,4 @@ func (m *Models) rebuild(ctx context.Context, choose func(context.Context, *pgx.
 			return err
 		}
 	}
-}
-
-// shadows is a rebuild in progress.
-type shadows struct {
-	models   *Models
-	conn     *pgx.Conn
-	chosen   []*Projection
-	position es.Position
-}
-
-func (s *shadows) create(ctx context.Context) error {
-	for _, p := range s.chosen {
-		ddl := fmt.Sprintf("DROP SCHEMA IF EXISTS %[1]q CASCADE; CREATE SCHEMA %[1]q; SET search_path = %[1]q;\n", p.shadow())
-		if _, err := s.conn.Exec(ctx, ddl+migrations.ReadModel(p.name)); err != nil {
-			return fmt.Errorf("create read model %s: %w", p.name, err)
-		}
-	}
-	_, err := s.conn.Exec(ctx, "SELECT set_config('search_path', $1, false)", searchPath(s.chosen, (*Projection).shadow))
-	return err
-}
-
-func (s *shadows) catchUp(ctx context.Context) error {
-	live, err := checkpoint.Load(ctx, s.models.db)
-	if err != nil {
-		return err
-	}
-	if err := s.replay(ctx, live); err != nil {
-		return err
-	}
-	s.position = live
-	return nil
-}
-
-// replay applies the events after the shadows' position, up to and including to.
-func (s *shadows) replay(ctx context.Context, to es.Position) error {
-	if s.position >= to || len(s.chosen) == 0 {
-		return nil
-	}
-	for records, err := range s.models.store.Subscribe(ctx, s.position) {
-		if err != nil {
-			return err
-		}
-		last := records[len(records)-1].Position
-		if past := slices.IndexFunc(records, func(r es.Record) bool { return r.Position > to }); past >= 0 {
-			records = records[:past]
-		}
-		b := &pgx.Batch{}
-		if err := queue(b, s.chosen, records); err != nil {
-			return err
-		}
-		if err := s.conn.SendBatch(ctx, b).Close(); err != nil || last >= to {
-			return err
-		}
-	}
-	return ctx.Err()
-}
-
-func (s *shadows) swap(ctx context.Context) error {
-	return pgx.BeginFunc(ctx, s.conn, func(tx pgx.Tx) error {
-		live, err := checkpoint.Hold(ctx, tx)
-		if err != nil {
-			return err
-		}
-		if err := s.replay(ctx, live); err != nil {
-			return err
-		}
-		// Giving up before the deadlock time-out means that a query never loses to us.
-		statements := "SET LOCAL synchronous_commit = on; SET LOCAL lock_timeout = '200ms';"
-		for _, p := range s.chosen {
-			statements += fmt.Sprintf(`DROP SCHEMA IF EXISTS %[1]q CASCADE; ALTER SCHEMA %[2]q RENAME TO %[1]q;
-				INSERT INTO wardroom.projections VALUES ('%[3]s', %[4]d) ON CONFLICT (name) DO UPDATE SET version = %[4]d;`,
-				p.schema(), p.shadow(), p.name, p.version)
-		}
-		views, _ := analyticsDDL()
-		_, err = tx.Exec(ctx, statements+views)
-		return err
-	})
 }

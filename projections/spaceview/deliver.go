@@ -78,25 +78,25 @@ func tell(b *pgx.Batch, m es.Meta, agent id.Agent, kind string) {
 // deliver gives a message to its space's participants and followers, to the
 // agent of the ticket that it comments on, and to those whom it mentions.
 func deliver(b *pgx.Batch, m es.Meta, n message.Message) {
-	kind, about := "message", (*string)(nil)
+	kind, mention, about := "message", "mention", (*string)(nil)
 	switch m.Kind() {
 	case ask.Events.Kind():
-		kind = "ask"
+		kind, mention = "ask", "ask"
 	case ticket.Events.Kind():
 		about = new(m.AggregateID())
 	}
-	signs, names := roster.Mentionable(n.Content)
-	b.Queue(`WITH room AS (SELECT participants, origin FROM spaces WHERE id = $9 AND workspace_id = $1),
-		mentioned AS (
-			SELECT DISTINCT ON (sign) agent_id FROM unnest($10::int[], $11::text[]) AS said (sign, name)
-			JOIN inbox_agents a ON a.name = said.name COLLATE "C" AND workspace_id = $1 ORDER BY sign, length(a.name) DESC),
-		readers (agent_id) AS (
-			SELECT agent_id FROM mentioned UNION SELECT unnest(participants) COLLATE "C" FROM room
-			UNION SELECT agent_id FROM inbox_followers WHERE subject_id IN ($9, $8) AND workspace_id = $1)
-		INSERT INTO inbox_items
-		SELECT $1, agent_id, $2, $3, CASE WHEN $4 = 'message' AND agent_id IN (TABLE mentioned) THEN 'mention' ELSE $4 END, $5, $6, $7, $8
-		FROM readers, room WHERE agent_id <> $5 AND (origin <> $12 OR agent_id = ANY (participants))`,
-		m.Workspace, m.Position, id.Derive[inbox.Item](m.ID), kind, n.SenderID, m.At, n.ID, about, n.Space, signs, names, space.AgentDM)
+	// An agent that is named twice keeps its first item.
+	give := func(kind, readers string, more ...any) {
+		b.Queue(`INSERT INTO inbox_items SELECT $1, agent_id, $2, $3, $4, $5, $6, $7, $8 FROM spaces s, `+readers+` AS readers (agent_id)
+			WHERE s.id = $9 AND s.workspace_id = $1 AND agent_id <> $5 AND (origin <> $10 OR agent_id = ANY (participants)) ON CONFLICT DO NOTHING`,
+			append([]any{m.Workspace, m.Position, id.Derive[inbox.Item](m.ID), kind, n.SenderID, m.At, n.ID, about, n.Space, space.AgentDM}, more...)...)
+	}
+	if signs, names := roster.Mentionable(n.Content); len(signs) > 0 {
+		give(mention, `(SELECT DISTINCT ON (sign) agent_id FROM unnest($11::int[], $12::text[]) AS said (sign, name)
+			JOIN inbox_agents a ON a.name = said.name COLLATE "C" AND workspace_id = $1 ORDER BY sign, length(a.name) DESC)`, signs, names)
+	}
+	give(kind, `unnest(participants || ARRAY(SELECT agent_id FROM inbox_followers
+		WHERE subject_id IN ($9, $8) AND workspace_id = $1 AND agent_id <> ALL (participants)) COLLATE "default")`)
 	if n.SenderType == "agent" && n.Sender != message.Server {
 		b.Queue(`INSERT INTO inbox_followers VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, m.Workspace, n.Space, n.SenderID)
 	}

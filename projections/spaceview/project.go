@@ -55,20 +55,20 @@ var Projection = projections.New("spaces", projections.Version(2), append(inboxe
 		b.Queue(`INSERT INTO spaces VALUES ($1, $2, $3, $4, $5, $6, coalesce($7, '{}'::text[]), $8, $8, $9)`,
 			m.Workspace, m.AggregateID(), e.Name, e.Mode, e.Origin, e.Ticket, e.Participants, m.At, m.Position)
 	}),
-	projections.On(func(b *pgx.Batch, m es.Meta, e space.Renamed) { set(b, m, m.AggregateID(), `, name = $5`, e.Name) }),
-	projections.On(func(b *pgx.Batch, m es.Meta, e space.ModeChanged) { set(b, m, m.AggregateID(), `, mode = $5`, e.To) }),
-	projections.On(func(b *pgx.Batch, m es.Meta, _ space.Archived) { set(b, m, m.AggregateID(), `, archived = true`) }),
-	projections.On(func(b *pgx.Batch, m es.Meta, _ space.Restored) { set(b, m, m.AggregateID(), `, archived = false`) }),
+	projections.On(func(b *pgx.Batch, m es.Meta, e space.Renamed) { set(b, m, `name = $5`, e.Name) }),
+	projections.On(func(b *pgx.Batch, m es.Meta, e space.ModeChanged) { set(b, m, `mode = $5`, e.To) }),
+	projections.On(func(b *pgx.Batch, m es.Meta, _ space.Archived) { set(b, m, `archived = $5`, true) }),
+	projections.On(func(b *pgx.Batch, m es.Meta, _ space.Restored) { set(b, m, `archived = $5`, false) }),
 	projections.On(func(b *pgx.Batch, m es.Meta, e space.Joined) {
-		set(b, m, m.AggregateID(), `, participants = array_append(participants, $5)`, e.Agent)
+		set(b, m, `participants = array_append(participants, $5)`, e.Agent)
 	}),
 	projections.On(func(b *pgx.Batch, m es.Meta, e space.ConversationOpened) {
-		set(b, m, m.AggregateID(), `, opened = array_append(opened, $5)`, e.Conversation)
+		set(b, m, `opened = array_append(opened, $5)`, e.Conversation)
 	}),
 
 	projections.On(func(b *pgx.Batch, m es.Meta, e notes.Revised) {
 		b.Queue(`INSERT INTO space_notes VALUES ($1, $2, $3, $4, $5, $6)`, m.Workspace, m.AggregateID(), e.Version, e.Content, e.Author(), m.At)
-		set(b, m, m.AggregateID(), ``)
+		touch(b, m, id.Space(m.AggregateID()))
 	}),
 	projections.On(func(b *pgx.Batch, m es.Meta, e todo.Written) {
 		b.Queue(`INSERT INTO todo_lists VALUES ($1, $2, $3) ON CONFLICT (workspace_id, conversation_id) DO UPDATE SET items = $3`,
@@ -89,11 +89,16 @@ func show(b *pgx.Batch, m es.Meta, n message.Message) {
 	b.Queue(`INSERT INTO messages VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT DO NOTHING`,
 		m.Workspace, n.ID, cmp.Or(n.Conversation, space.Standing(n.Space)), m.Position,
 		n.SenderID, n.SenderType, cmp.Or(n.Type, message.Text), n.Content, []byte(n.Metadata), m.At)
-	set(b, m, string(n.Space), ``)
+	touch(b, m, n.Space)
 }
 
-// set marks a space as updated. In the further assignments, args are $5 onwards.
-func set(b *pgx.Batch, m es.Meta, key, further string, args ...any) {
-	b.Queue(`UPDATE spaces SET updated_at = $3, updated = $4`+further+` WHERE workspace_id = $1 AND id = $2`,
-		append([]any{m.Workspace, key, m.At, m.Position}, args...)...)
+// touch marks a space as updated.
+func touch(b *pgx.Batch, m es.Meta, key id.Space) {
+	b.Queue(projections.Latest+`UPDATE spaces SET updated_at = $3, updated = $4 WHERE workspace_id = $1 AND id = $2`, m.Workspace, key, m.At, m.Position)
+}
+
+// set changes the event's space, with value as $5, and marks it as updated.
+func set(b *pgx.Batch, m es.Meta, assignment string, value any) {
+	b.Queue(`UPDATE spaces SET updated_at = $3, updated = $4, `+assignment+` WHERE workspace_id = $1 AND id = $2`,
+		m.Workspace, m.AggregateID(), m.At, m.Position, value)
 }

@@ -93,8 +93,10 @@ func recount(b *pgx.Batch, m es.Meta, from, to ticket.Status) {
 	if to.Terminal() {
 		change = -1
 	}
-	b.Queue(`UPDATE tickets SET blockers = blockers + $3 WHERE workspace_id = $1 AND id = ANY (ARRAY(
-		SELECT ticket_id FROM ticket_relations WHERE related_ticket_id = $2 AND relation = 'blocked_by' AND workspace_id = $1))`,
+	// Row by row, since for a list of ids a young table's planner would scan the workspace.
+	b.Queue(`UPDATE tickets SET blockers = blockers + $3 WHERE ctid = ANY (ARRAY(
+		SELECT (SELECT ctid FROM tickets WHERE id = r.ticket_id AND workspace_id = $1)
+		FROM ticket_relations r WHERE related_ticket_id = $2 AND relation = 'blocked_by' AND workspace_id = $1))`,
 		m.Workspace, m.AggregateID(), change)
 }
 

@@ -1,0 +1,164 @@
+package projections
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/migrations"
+)
+
+const (
+	// lanes is how many read models a rebuild writes at once.
+	lanes = 4
+	// readAhead is how many batches one read model may be ahead of another.
+	readAhead = 4
+	// analyzeFrom is the number of statements after which tables first get statistics.
+	analyzeFrom = 2000
+)
+
+// shadows is a rebuild in progress.
+type shadows struct {
+	models   *Models
+	conn     *pgx.Conn // holds the lock
+	lanes    *pgxpool.Pool
+	chosen   []*Projection
+	position es.Position
+}
+
+// schema is named after the lock's holder, so that the lanes of a rebuild that
+// has lost the lock cannot write into its successor's tables.
+func (s *shadows) schema(p *Projection) string {
+	return fmt.Sprintf("next_%s_%d", p.name, s.conn.PgConn().PID())
+}
+
+const laneSettings = `SET synchronous_commit = off; SELECT set_config('search_path', '%s', false)`
+
+// dropLeftovers removes what unfinished rebuilds of a read model have left.
+const dropLeftovers = `DO $$ DECLARE left_over name; BEGIN
+	FOR left_over IN SELECT nspname FROM pg_namespace WHERE nspname ~ '^next_%s_\d+$' LOOP
+		EXECUTE 'DROP SCHEMA ' || left_over || ' CASCADE';
+	END LOOP; END $$;`
+
+const analyze = `DO $$ DECLARE t regclass; BEGIN
+	FOR t IN SELECT oid FROM pg_class WHERE relnamespace = '%s'::regnamespace AND relkind = 'r' LOOP
+		EXECUTE 'ANALYZE ' || t;
+	END LOOP; END $$`
+
+// shadow creates empty tables for the chosen read models.
+func (m *Models) shadow(ctx context.Context, conn *pgx.Conn, chosen []*Projection) (_ *shadows, err error) {
+	s := &shadows{models: m, conn: conn, chosen: chosen}
+	for _, p := range chosen {
+		ddl := fmt.Sprintf(dropLeftovers+"CREATE SCHEMA %[2]q; SET search_path = %[2]q;\n", p.name, s.schema(p))
+		if _, err := conn.Exec(ctx, ddl+migrations.ReadModel(p.name)); err != nil {
+			return nil, fmt.Errorf("create read model %s: %w", p.name, err)
+		}
+	}
+	s.lanes, err = m.writers(ctx, lanes, fmt.Sprintf(laneSettings, searchPath(chosen, s.schema)))
+	return s, err
+}
+
+func (s *shadows) catchUp(ctx context.Context) error {
+	live, err := checkpoint.Load(ctx, s.models.db)
+	if err != nil {
+		return err
+	}
+	return s.replay(ctx, live)
+}
+
+// replay applies the events after the shadows' position, up to and including to.
+// The log is read once, and each read model takes it at its own pace.
+func (s *shadows) replay(ctx context.Context, to es.Position) error {
+	if s.position >= to || len(s.chosen) == 0 {
+		return nil
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	feeds := make([]chan []es.Record, len(s.chosen))
+	for i, p := range s.chosen {
+		feeds[i] = make(chan []es.Record, readAhead)
+		group.Go(func() error { return s.fill(ctx, p, feeds[i]) })
+	}
+	group.Go(func() error {
+		for _, feed := range feeds {
+			defer close(feed)
+		}
+		return s.read(ctx, to, feeds)
+	})
+	err := group.Wait()
+	s.position = to
+	return err
+}
+
+func (s *shadows) read(ctx context.Context, to es.Position, feeds []chan []es.Record) error {
+	for records, err := range s.models.store.Subscribe(ctx, s.position) {
+		if err != nil {
+			return err
+		}
+		last := records[len(records)-1].Position
+		if past := slices.IndexFunc(records, func(r es.Record) bool { return r.Position > to }); past >= 0 {
+			records = records[:past]
+		}
+		for _, feed := range feeds {
+			select {
+			case feed <- records:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+		if last >= to {
+			return nil
+		}
+	}
+	return ctx.Err()
+}
+
+func (s *shadows) fill(ctx context.Context, p *Projection, feed <-chan []es.Record) error {
+	written, analyzed := 0, 0
+	for records := range feed {
+		b := &pgx.Batch{}
+		if err := queue(b, []*Projection{p}, records); err != nil {
+			return err
+		}
+		if b.Len() == 0 {
+			continue
+		}
+		// Autovacuum comes too late: a plan made for an empty table can cost the square of its size.
+		if written += b.Len(); written > max(4*analyzed, analyzeFrom) {
+			analyzed = written
+			b.Queue(fmt.Sprintf(analyze, s.schema(p)))
+		}
+		if err := s.lanes.SendBatch(ctx, b).Close(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// swap stops the live read models, replays the last events, and replaces them.
+// Its commit also makes the lanes' durable, which came before it in the WAL.
+func (s *shadows) swap(ctx context.Context) error {
+	return pgx.BeginFunc(ctx, s.conn, func(tx pgx.Tx) error {
+		live, err := checkpoint.Hold(ctx, tx)
+		if err != nil {
+			return err
+		}
+		if err := s.replay(ctx, live); err != nil {
+			return err
+		}
+		// Giving up before the deadlock time-out means that a query never loses to us.
+		statements := "SET LOCAL synchronous_commit = on; SET LOCAL lock_timeout = '200ms';"
+		for _, p := range s.chosen {
+			statements += fmt.Sprintf(`DROP SCHEMA IF EXISTS %[1]q CASCADE; ALTER SCHEMA %[2]q RENAME TO %[1]q;
+				INSERT INTO wardroom.projections VALUES ('%[3]s', %[4]d) ON CONFLICT (name) DO UPDATE SET version = %[4]d;`,
+				p.schema(), s.schema(p), p.name, p.version)
+		}
+		views, _ := analyticsDDL()
+		_, err = tx.Exec(ctx, statements+views)
+		return err
+	})
+}
