@@ -139,7 +139,7 @@ func TestARestoreGivesTheSameAnswersAndRepeatsNothing(t *testing.T) {
 	a.run("event", "redact", event.ID, "description", "A pasted key")
 	contains(t, a.run("audit", "verify"), "Redactions: 1, which blanked 2 events")
 	require.NotContains(t, a.run("audit", "export"), secret)
-	a.sql(`INSERT INTO wardroom.river_job (kind, args, queue, max_attempts) VALUES ('send_mail', '{}', 'unworked', 3)`)
+	a.sql(`INSERT INTO wardroom.river_job (kind, args, queue, max_attempts) VALUES ('send_mail', '{}', 'unworked', 3), ('trigger_tick', '{}', 'unworked', 3)`)
 
 	file := filepath.Join(t.TempDir(), "backup.zip")
 	contains(t, a.run("backup", file), "signing key")
@@ -167,7 +167,7 @@ func TestARestoreGivesTheSameAnswersAndRepeatsNothing(t *testing.T) {
 	data := folder(t)
 	fails(t, wardroom(t, a.data, "restore", file), "is not empty")
 	fails(t, wardroom(t, data, "restore", filepath.Join(a.data, app.PublicKeyFile)), "not a whole Wardroom backup")
-	contains(t, succeeds(t, wardroom(t, data, "restore", file)), "will not be repeated: send_mail", "Copy the signing key")
+	contains(t, succeeds(t, wardroom(t, data, "restore", file)), "will not be repeated: send_mail.", "Copy the signing key")
 	for _, name := range []string{app.SigningKeyFile, app.TokenFile} {
 		require.NoError(t, os.Link(filepath.Join(a.data, name), filepath.Join(data, name)))
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/wardroom-mcp/wardroom/commands"
+	"github.com/wardroom-mcp/wardroom/commands/pipelines"
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/migrations"
 )
@@ -134,13 +135,17 @@ func (a *Archive) Load(ctx context.Context, databaseURL string) (Restored, error
 	return r, nil
 }
 
+// settle spares a schedule's tick, since each one sets the timer for the next.
 func (r *Restored) settle(ctx context.Context, db *pgx.Conn) error {
 	return db.QueryRow(ctx, `
-		WITH cancelled AS (
+		WITH spared AS (
+			UPDATE wardroom.river_job SET state = 'available' WHERE state = 'running' AND kind = $2
+		), cancelled AS (
 			UPDATE wardroom.river_job SET state = 'cancelled', finalized_at = now()
-			WHERE state IN ('available', 'running', 'retryable') RETURNING kind
+			WHERE state IN ('available', 'running', 'retryable') AND kind <> $2 RETURNING kind
 		), marked AS (
 			INSERT INTO wardroom.checkpoints SELECT $1, coalesce(max(position), 0) FROM wardroom.events
 			ON CONFLICT (name) DO UPDATE SET position = excluded.position RETURNING position
-		) SELECT position, ARRAY(SELECT kind FROM cancelled ORDER BY 1) FROM marked`, commands.Restored).Scan(&r.Head, &r.CancelledJobs)
+		) SELECT position, ARRAY(SELECT kind FROM cancelled ORDER BY 1) FROM marked`,
+		commands.Restored, pipelines.Tick{}.Kind()).Scan(&r.Head, &r.CancelledJobs)
 }
