@@ -147,11 +147,14 @@ type Place struct {
 	SpaceID id.Space `json:"space_id,omitempty" jsonschema:"Read this space's working copy."`
 }
 
-func (p Place) check(by es.Caller) error {
-	if by.Space != "" && p.SpaceID != "" && p.SpaceID != by.Space {
+func (x *Index) check(ctx context.Context, by es.Caller, p Place) error {
+	switch {
+	case p.SpaceID == "":
+		return nil
+	case by.Space != "" && p.SpaceID != by.Space:
 		return credential.ErrScope.Withf("you may read only the working copy of your own space; leave space_id out")
 	}
-	return nil
+	return x.Admits(ctx, by, p.SpaceID)
 }
 
 func (p Place) in(r *repo) *tree {
@@ -162,7 +165,7 @@ func (p Place) in(r *repo) *tree {
 }
 
 func (x *Index) treeOf(ctx context.Context, by es.Caller, key id.Repo, p Place) (*tree, error) {
-	if err := p.check(by); err != nil {
+	if err := x.check(ctx, by, p); err != nil {
 		return nil, err
 	}
 	r, err := x.repo(ctx, by.Workspace, key)
@@ -174,7 +177,7 @@ func (x *Index) treeOf(ctx context.Context, by es.Caller, key id.Repo, p Place) 
 
 // about finds a symbol in the workspace, and lends it out with its view.
 func (x *Index) about(ctx context.Context, by es.Caller, q Subject, use func(*answer, *view, *symbol)) error {
-	if err := q.check(by); err != nil {
+	if err := x.check(ctx, by, q.Place); err != nil {
 		return err
 	}
 	repos, err := x.reposOf(ctx, by.Workspace)

@@ -36,6 +36,7 @@ func newBed(t *testing.T, content files) *bed {
 		Folder: t.TempDir(), Parser: syntax.Parser{},
 		Checkouts: func(context.Context, id.Workspace) ([]Checkout, error) { return []Checkout{{"w", "r", b.dir}}, nil },
 		CopyOf:    func(id.Workspace, id.Space, id.Repo) string { return b.copy },
+		Admits:    func(context.Context, es.Caller, id.Space) error { return nil },
 	})
 	closed := make(chan struct{})
 	go func() { b.Run(t.Context()); close(closed) }()

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/projections"
 	"github.com/wardroom-mcp/wardroom/projections/codegraph/outline"
@@ -64,6 +65,8 @@ type Config struct {
 	Checkouts func(context.Context, id.Workspace) ([]Checkout, error)
 	// CopyOf returns the folder of a space's working copy of a repo, or "".
 	CopyOf func(id.Workspace, id.Space, id.Repo) string
+	// Admits refuses a caller who may not look into a space.
+	Admits func(context.Context, es.Caller, id.Space) error
 }
 
 // Index is the graphs of all repos. It is safe for concurrent use.

@@ -72,6 +72,7 @@ func TestCodeToolsAnswerAndSurviveARestart(t *testing.T) {
 
 	other := w.rpc("space.create", `{"name": "other"}`).S("id")
 	w.as(w.Ada, w.Space).refused("scope_mismatch", "code_callers", `{"symbol_id": $1, "space_id": $2}`, charge, other)
+	w.refused("space_private", "code_callers", `{"symbol_id": $1, "space_id": $2}`, charge, w.directMessages(w.Ada, w.Bo))
 
 	n.restart(t)
 	require.Equal(t, charge, w.codeID(repo, "chargeCard"))
