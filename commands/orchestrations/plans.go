@@ -7,6 +7,7 @@ import (
 	"github.com/wardroom-mcp/wardroom/commands"
 	"github.com/wardroom-mcp/wardroom/commands/schemas"
 	"github.com/wardroom-mcp/wardroom/domain/blocks"
+	"github.com/wardroom-mcp/wardroom/domain/credential"
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/domain/message"
@@ -29,6 +30,9 @@ type PlanSubmitted struct {
 func (h *Handlers) SubmitPlan(ctx context.Context, by es.Caller, d plan.Draft) (PlanSubmitted, error) {
 	if d.SpaceID == "" {
 		return PlanSubmitted{}, es.ErrInvalid.Withf("a plan belongs to a conversation, and you have no run or space; give space_id")
+	}
+	if by.Space != "" && d.SpaceID != by.Space {
+		return PlanSubmitted{}, credential.ErrScope.Withf("you can submit a plan only in your own space; leave space_id out")
 	}
 	s, err := h.spaces.Get(ctx, by, d.SpaceID)
 	if err = cmp.Or(err, s.Accepts(by.Actor), d.Check(schemas.Check)); err != nil {

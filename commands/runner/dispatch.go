@@ -51,7 +51,7 @@ type Runner struct {
 	Secret []string
 	// Limit is how many runs may work at once.
 	Limit int
-	// CapCents is the most that a run may cost, unless its order says otherwise.
+	// CapCents is the most that a run may cost. Its order may allow less.
 	CapCents float64
 	// Price returns what tokens cost, or nil if that is unknown.
 	Price func(model string, u run.Usage) *float64

@@ -83,7 +83,7 @@ func (r *Runner) admit(ctx context.Context, t *turn) (err error) {
 	if t.runtime, err = r.Runs.Admit(ctx, t.by, t.Agent); err != nil {
 		return err
 	}
-	if t.cap = cmp.Or(t.CapCents, r.CapCents); t.runtime.LeftCents > 0 {
+	if t.cap = min(cmp.Or(t.CapCents, r.CapCents), r.CapCents); t.runtime.LeftCents > 0 {
 		t.cap = min(t.cap, t.runtime.LeftCents)
 	}
 	if t.since, err = r.Kernel.Store.Head(ctx); err != nil {

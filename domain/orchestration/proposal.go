@@ -205,7 +205,8 @@ func (r Role) Hiring(agent id.Agent, proposer roster.Agent) roster.Hire {
 	if blank(title) {
 		title = r.Title
 	}
-	d := roster.Details{Title: &title, Skills: h.Skills, Persona: &h.Persona, ReportsTo: &proposer.ID, RuntimeProfile: &proposer.RuntimeProfile, Model: &proposer.Model}
+	d := roster.Details{Title: &title, Skills: h.Skills, Persona: &h.Persona, ReportsTo: &proposer.ID}
+	d.RuntimeProfile, d.Adapter, d.Model = &proposer.RuntimeProfile, &proposer.Adapter, &proposer.Model
 	if trade := roster.Role(strings.ToLower(h.Role)); slices.Contains(trade.Enum(), string(trade)) {
 		d.Role = &trade
 	}

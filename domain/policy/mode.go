@@ -29,7 +29,7 @@ var everyMode = []string{
 	"publish_artifact", "revise_artifact", "list_artifacts", "get_artifact", "search_code",
 	"code_symbol", "code_callers", "code_callees", "code_impact", "search_tool_bm25", "list_my_tools",
 	"todo_write", "todo_read",
-	"get_briefing", "get_inbox", "ack_inbox", "search_messages", "list_reservations", "release_files",
+	"get_briefing", "get_inbox", "ack_inbox", "search_messages", "list_reservations", "release_files", "rig_list",
 	"search_tools", "ask_user", // the built-in runtime's own
 }
 

@@ -43,7 +43,7 @@ func memorySeeded(arguments string) func(*world) string {
 
 var _ = addSamples(map[string]sample{
 	"search_memory":         {args: memorySeeded(`{"query": "which port"}`), keys: "facts.0.confidence facts.0.repo policies.0.rule"},
-	"list_policies":         {args: memorySeeded(`{}`), keys: "policies.0.source_fact_count"},
+	"list_policies":         {args: memorySeeded(`{}`), keys: `policies.#(rule%"Deploy*weekdays.").source_fact_count`},
 	"list_memory_domains":   {args: memorySeeded(`{}`), keys: "domains.0.fact_count"},
 	"list_memory_conflicts": {args: memorySeeded(`{}`), keys: "conflicts.0.winning_fact"},
 	"harmonize_memory":      {args: memorySeeded(`{}`), keys: "beliefs_emitted contradictions_flagged"},

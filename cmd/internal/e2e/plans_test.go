@@ -114,6 +114,17 @@ func TestAPlaybookRunsItsDiamondAndClosesTheTicket(t *testing.T) {
 	require.Empty(t, w.node.events(t, before))
 }
 
+func TestAHireGetsItsProposersAdapter(t *testing.T) {
+	t.Parallel()
+	w := start(t).world(t)
+	w.plansWorker() // its profile comes first, so that no real program is launched
+	w.rpc("agent.update", `{"id": $1, "adapter": "claude-code"}`, w.Ada)
+	key := w.call("propose_orchestration", w.plansProposal()).S("orchestration_id")
+	w.rpc("orchestration.approve", `{"id": $1, "revision": 1}`, key)
+	w.awaitAll("AgentHired", 3)
+	require.Equal(t, "claude-code", w.rpc("agent.show", `{"id": "cy"}`).S("adapter"))
+}
+
 func TestAPlanIsSupersededApprovedAndCarriedOut(t *testing.T) {
 	t.Parallel()
 	w := start(t).world(t)
@@ -126,6 +137,7 @@ func TestAPlanIsSupersededApprovedAndCarriedOut(t *testing.T) {
 		require.Contains(t, wrong, part)
 	}
 	const draft = `{"goal": "Ship", "nodes": [{"key": "a", "title": "A"}, {"key": "b", "title": "B", "dependsOn": ["a"]}]}`
+	ada.refused("scope_mismatch", "submit_plan", set(draft, "space_id", w.rpc("space.create", `{"name": "other"}`).S("id")))
 	first, second := ada.call("submit_plan", draft).S("plan_id"), ada.call("submit_plan", draft).S("plan_id")
 	require.Equal(t, []string{"proposed", "superseded"}, w.rpc("plan.list", `{}`).Strings("items.#.status"))
 	artifact := ada.call("list_artifacts", `{}`).S("artifacts.0.id")

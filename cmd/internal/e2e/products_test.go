@@ -28,7 +28,7 @@ var _ = addSamples(map[string]sample{
 	"save_work_product_revision": {keys: "revision_id work_product_id revision_number", args: func(w *world) string {
 		return fill(`{"work_product_id": $1, "content": "text", "agent_id": $2}`, w.product(), w.Ada)
 	}},
-	"list_work_products": {keys: "work_products count", filters: []string{"ticket_id"}, args: func(w *world) string {
+	"list_work_products": {keys: `work_products.#(title=="Spec").ticket_id count`, filters: []string{"ticket_id"}, args: func(w *world) string {
 		return fill(`{"ticket_id": $1}`, w.call("create_work_product", `{"title": "Spec", "ticket_id": $1}`, w.ticket("A")).S("ticket_id"))
 	}},
 	"get_work_product": {keys: productKeys + " revisions", args: productRevision},

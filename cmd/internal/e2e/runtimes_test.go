@@ -115,6 +115,14 @@ func TestABudgetStopsARunAndPausesItsAgent(t *testing.T) {
 	require.Equal(t, "active", w.rpc("budget.set", `{"agent_id": $1, "monthly_cents": 500}`, w.Ada).S("lifecycle_status"))
 }
 
+func TestAGoalCannotRaiseTheServersCostCap(t *testing.T) {
+	t.Parallel()
+	w := start(t, func(c *app.Config) { c.RunCapCents = 100 }).world(t)
+	w.program(w.Ada, "pi", `echo '{"type":"message_end","message":{"role":"assistant","usage":{"cost":{"total":1.25}}}}'; sleep 600`)
+	w.post("/goal @ada spend")
+	require.Equal(t, "it reached its cost cap of 100 cents", w.completedRun(1).S("error"))
+}
+
 // runtimeTurn answers one request to a scripted model.
 type runtimeTurn = func(w http.ResponseWriter, request gjson.Result)
 

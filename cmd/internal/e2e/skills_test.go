@@ -14,6 +14,7 @@ import (
 
 	"github.com/wardroom-mcp/wardroom/cmd/internal/app"
 	"github.com/wardroom-mcp/wardroom/domain/run"
+	"github.com/wardroom-mcp/wardroom/domain/skill"
 )
 
 // skillsRefs gives each branch one file beside SKILL.md: path, mode and text.
@@ -65,9 +66,44 @@ func init() {
 		"update_skill":       {keys: "ref previous_hash", args: skillsAfter("install_skill", skillsInstall, `{"slug": "demo", "ref": "v2"}`)},
 		"list_skill_updates": {keys: "updates.0.latest_ref", args: skillsAfter("install_skill", skillsInstall, `{}`)},
 		"verify_skills":      {keys: "is_clean matched.0", args: skillsAfter("install_skill", skillsInstall, `{}`)},
-		"list_skills":        {keys: "skills.0 count", args: skillsAfter("create_skill", create, `{}`)},
+		"list_skills":        {keys: `skills.#(slug=="demo") count`, args: skillsAfter("create_skill", create, `{}`)},
 		"pin_skill":          {keys: "computed_hash source_type", args: skillsAfter("create_skill", create, `{"slug": "demo"}`)},
 	})
+}
+
+func TestOnlyASkillThatHasMovedOnHasAnUpdate(t *testing.T) {
+	t.Parallel()
+	n := start(t, skillsGitHub(t))
+	w := n.world(t)
+	require.Equal(t, []string{"a.png"}, w.call("install_skill", skillsInstall).Strings("skipped"))
+	newest := w.call("install_skill", set(set(skillsInstall, "slug", "fresh"), "ref", "v2")).S("ref")
+	require.Equal(t, fill(`[[$1,$2]]`, "demo", newest), w.call("list_skill_updates", `{}`).Get("updates.#.[slug,latest_ref]").Raw)
+
+	gone := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(gone.Close)
+	n.config.GitHub.URL = gone.URL
+	n.restart(t)
+	got := w.call("list_skill_updates", `{}`)
+	require.Equal(t, []string{"demo", "fresh"}, got.Strings("unreachable.#.slug"))
+	require.Empty(t, got.Strings("updates"))
+
+	w.rpc("rule.set", `{"action": "networkEgress", "decision": "deny"}`)
+	w.refused("policy_denied", "list_skill_updates", `{}`)
+}
+
+func TestADamagedSkillLockIsKeptAndRestored(t *testing.T) {
+	t.Parallel()
+	n := start(t, skillsGitHub(t))
+	w := n.world(t)
+	w.call("install_skill", skillsInstall)
+	lock := filepath.Join(n.config.Data, w.Workspace, "skills", skill.LockFile)
+	whole, err := os.ReadFile(lock)
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(lock, whole[:len(whole)/2], 0o600))
+	require.Contains(t, w.call("verify_skills", `{}`).S("warnings.0"), "the lock file was damaged")
+	restored, err := os.ReadFile(lock)
+	require.NoError(t, err)
+	require.Equal(t, whole, restored)
 }
 
 func TestSkillsFailClosed(t *testing.T) {
