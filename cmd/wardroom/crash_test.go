@@ -78,7 +78,7 @@ func TestEveryAcknowledgedWriteSurvivesKill9Once(t *testing.T) {
 	server := proctest.Serve(t, folder(t), "--confirm", "none")
 	client := connect(t, server.Data)
 
-	ctx, fail := context.WithCancelCause(proctest.Context(t))
+	ctx, fail := context.WithCancelCause(t.Context())
 	defer fail(nil)
 	now := newLife(client, false)
 	writers := make([]*writer, clients)
@@ -97,6 +97,8 @@ func TestEveryAcknowledgedWriteSurvivesKill9Once(t *testing.T) {
 		case <-now.busy:
 		case <-ctx.Done():
 			t.Fatal(context.Cause(ctx))
+		case <-proctest.Context(t).Done():
+			t.Fatal("the writers have stalled")
 		}
 		server.Kill()
 		server = proctest.Serve(t, server.Data, "--confirm", "none")

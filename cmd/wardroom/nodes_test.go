@@ -36,11 +36,10 @@ func TestThreeNodesActAsOne(t *testing.T) {
 }
 
 func readsSeeWrites(t *testing.T, c *cluster) {
-	ctx := proctest.Context(t)
 	var made, got ticket
-	require.NoError(t, c.client(0).Tool(ctx, "create_ticket", newTicket{Title: "first"}, &made))
+	require.NoError(t, c.client(0).Tool(proctest.Context(t), "create_ticket", newTicket{Title: "first"}, &made))
 	for i := range 1000 {
-		title := fmt.Sprint("write ", i)
+		ctx, title := proctest.Context(t), fmt.Sprint("write ", i)
 		require.NoError(t, c.client(i%3).Tool(ctx, "update_ticket", retitle{Ticket: made.ID, Title: title}, nil))
 		require.NoError(t, c.client((i+1+i/3%2)%3).Tool(ctx, "get_ticket", retitle{Ticket: made.ID}, &got))
 		require.Equal(t, title, got.Title)

@@ -1,7 +1,8 @@
 package main
 
 import (
-	"crypto/rand"
+	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -27,7 +28,7 @@ func marked(mark string) (n int) {
 
 func TestRunsAsksAndGoalsSurviveAKill(t *testing.T) {
 	t.Parallel()
-	data, mark := folder(t), rand.Text()
+	data, mark := folder(t), fmt.Sprintf("0.%d", rand.Int64())
 	server := proctest.Serve(t, data, "--confirm", "none")
 	do := func(words ...string) gjson.Result {
 		return gjson.Parse(succeeds(t, wardroom(t, data, append(words, "--json")...)))
@@ -38,7 +39,7 @@ func TestRunsAsksAndGoalsSurviveAKill(t *testing.T) {
 		call() { curl -sSf "$WARDROOM_URL/mcp" -H "Authorization: Bearer $WARDROOM_TOKEN" -H 'Content-Type: application/json' \
 			-d '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"'$1'","arguments":'"$2"'}}' >/dev/null; }
 		if [ ! -e began ] && ! tail -n 3 | grep -q queued; then
-			touch began; setsid sh -c 'sleep 600; :' `+mark+` &
+			touch began; setsid sleep 600 `+mark+` &
 			[ $GIT_AUTHOR_NAME = ada ] && call ask_agent '{"to_agent_name":"bo","message":"Port?"}'
 			wait
 		fi

@@ -21,7 +21,7 @@ type checkout string
 func (c checkout) git(ctx context.Context, args ...string) (string, error) {
 	var complaint strings.Builder
 	command := exec.CommandContext(ctx, "git", append([]string{"-c", "safe.directory=*", "-C", string(c)}, args...)...)
-	command.Env, command.Stderr, command.WaitDelay = append(os.Environ(), "GIT_TERMINAL_PROMPT=0"), &complaint, time.Second
+	command.Env, command.Stderr, command.WaitDelay = append(os.Environ(), "GIT_TERMINAL_PROMPT=0"), &complaint, 30*time.Second
 	said, err := command.Output()
 	if err != nil {
 		return "", fmt.Errorf("git %s: %w: %.500s", args[0], err, strings.ReplaceAll(strings.TrimSpace(complaint.String()), string(c), "the registered checkout"))

@@ -59,7 +59,7 @@ func TestTheRealEverythingServerIsBridged(t *testing.T) {
 	watcher := watchTools(w.client, "/mcp", "2025-11-25")
 	pidFile := filepath.Join(t.TempDir(), "pid")
 	added := op.rpc("bridge.add", `{"name": "all", "command": "sh", "args": ["-c", $1, $2, $3], "timeout_seconds": 120}`,
-		`echo $$ > "$0"; exec node "$1" stdio`, pidFile, nodeProgram(t, "mcp-server-everything"))
+		`while [ -e "$0.hold" ]; do sleep 0.05; done; echo $$ > "$0"; exec node "$1" stdio`, pidFile, nodeProgram(t, "mcp-server-everything"))
 	require.Equal(t, "connected", added.S("state"), added.Raw)
 	const echo = "mcp__all__echo"
 	watcher.until(echo, true)
@@ -106,9 +106,11 @@ func TestTheRealEverythingServerIsBridged(t *testing.T) {
 		require.NoError(t, err)
 		return pid
 	}
+	require.NoError(t, os.WriteFile(pidFile+".hold", nil, 0o600))
 	require.NoError(t, syscall.Kill(pid(), syscall.SIGKILL))
 	watcher.until(echo, false)
 	w.call("list_agents", `{}`)
+	require.NoError(t, os.Remove(pidFile+".hold"))
 	watcher.until(echo, true)
 	require.Equal(t, "Echo: back", w.call("mcp__wardroom__"+echo, `{"message": "back"}`).Text)
 

@@ -26,6 +26,14 @@ func deadline(t *testing.T) context.Context {
 	return ctx
 }
 
+// eventually polls for what gives no signal. Unlike testify's, it calls done on the test's goroutine.
+func eventually(t *testing.T, done func() bool) {
+	t.Helper()
+	for ctx := deadline(t); !done(); time.Sleep(10 * time.Millisecond) {
+		require.NoError(t, ctx.Err(), "it never happened")
+	}
+}
+
 var placeholder = regexp.MustCompile(`\$\d+`)
 
 // fill puts values, as JSON, in the places $1, $2 and so on.

@@ -98,6 +98,7 @@ func TestTheConsoleIsWorkedByKeyboard(t *testing.T) {
 	b.press(keyTab, "More", keyTab, keyEnter)
 	b.shows(".column > .prose", "More")
 	b.shows("h1.large", "Third name")
+	b.until(`!document.querySelector('dialog[open]')`)
 
 	b.press("j", keyEnter)
 	b.shows("#state", "First name")

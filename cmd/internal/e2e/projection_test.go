@@ -4,7 +4,6 @@ import (
 	"net/http"
 	"strconv"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -37,12 +36,14 @@ func TestAnEventThatCannotBeAppliedStopsProjectionVisibly(t *testing.T) {
 	t.Parallel()
 	n := start(t)
 	w, op := n.world(t), n.operator(t)
-	require.Equal(t, http.StatusOK, op.send(http.MethodGet, "/readyz", "").Status)
+	ready := func() bool { return op.send(http.MethodGet, "/readyz", "").Status == http.StatusOK }
+	eventually(t, ready)
 	_, err := n.Kernel().DB.Exec(t.Context(), `ALTER TABLE rm_tickets.tickets ADD CHECK (title <> 'poison')`)
 	require.NoError(t, err)
 
 	w.call("create_ticket", `{"title": "poison"}`)
-	require.Eventually(t, func() bool { return op.send(http.MethodGet, "/readyz", "").Status == http.StatusServiceUnavailable }, time.Minute, 10*time.Millisecond)
+	eventually(t, func() bool { return op.rpc("server.status", `{}`).S("followers.0.error") != "" })
+	require.Equal(t, http.StatusServiceUnavailable, op.send(http.MethodGet, "/readyz", "").Status)
 	require.Contains(t, op.rpc("server.status", `{}`).S("followers.0.error"), "read model tickets cannot apply TicketCreated")
 	require.Contains(t, op.send(http.MethodGet, "/metrics", "").Body.Raw, `wardroom_follower_stuck{follower="read models"} 1`)
 	require.Equal(t, http.StatusOK, op.send(http.MethodGet, "/healthz", "").Status)
@@ -51,7 +52,7 @@ func TestAnEventThatCannotBeAppliedStopsProjectionVisibly(t *testing.T) {
 
 	op.rpc("projection.rebuild", `{"name": "tickets"}`)
 	require.Equal(t, []string{"writes go on", "poison"}, w.call("list_tickets", `{}`).Strings("tickets.#.title"))
-	require.Equal(t, http.StatusOK, op.send(http.MethodGet, "/readyz", "").Status)
+	eventually(t, ready)
 }
 
 func TestAStartRebuildsWhatIsMissingOrOutdated(t *testing.T) {

@@ -113,10 +113,19 @@ func TestEveryToolAnswersItsSampleAndTheSameAfterARebuild(t *testing.T) {
 		}
 		return all
 	}
-	before, rows := answers(), readModelRows(t, n)
-	n.operator(t).rpc("projection.rebuild", `{}`)
-	require.Equal(t, before, answers())
-	require.Equal(t, rows, readModelRows(t, n))
+	// The samples leave timers and runs behind, so a round counts only if the log stood still.
+	eventually(t, func() bool {
+		head := n.head(t)
+		before, rows := answers(), readModelRows(t, n)
+		n.operator(t).rpc("projection.rebuild", `{}`)
+		after, rebuilt := answers(), readModelRows(t, n)
+		if n.head(t) != head {
+			return false
+		}
+		require.Equal(t, before, after)
+		require.Equal(t, rows, rebuilt)
+		return true
+	})
 }
 
 func readModelRows(t *testing.T, n *node) map[string]string {

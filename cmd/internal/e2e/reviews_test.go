@@ -243,6 +243,7 @@ func TestAReviewOutlastsARestartAndAReviewerWhoNeverAnswers(t *testing.T) {
 	require.Contains(t, w.call("get_messages", `{"space_id": $1}`, space).Text, "@qa Review acme/app#7")
 	w.refused("review_not_finalized", "publish_review_to_github", `{"space_id": $1}`, space)
 	w.as(engineer, space).call("submit_reviewer_verdict", `{"verdict": "ship", "confidence": 1, "explanation": "Fine"}`)
+	w.reactorsIdle()
 	_, err := n.Kernel().DB.Exec(t.Context(), `UPDATE wardroom.river_job SET state = 'available', scheduled_at = now() WHERE state = 'scheduled' AND kind = 'resume_review'`)
 	require.NoError(t, err)
 	require.Equal(t, "ship", w.awaitAll("ReviewPublished", 1)[0].Get("verdict").String())

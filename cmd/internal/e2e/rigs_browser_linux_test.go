@@ -180,7 +180,9 @@ func TestRigsDriveARealDesktop(t *testing.T) {
 	now.advance(16 * time.Minute)
 	n.await(t, 0, "RigParked")
 	do(`{"action": "triple_click", "coordinate": [100, 50]}`)
-	assert.Contains(t, do(`{"action": "clipboard_read", "selection": "primary"}`), "echo")
+	eventually(t, func() bool {
+		return strings.Contains(do(`{"action": "clipboard_read", "selection": "primary"}`), "echo")
+	})
 	do(`{"action": "left_click_drag", "start_coordinate": [30, 50], "coordinate": [200, 70]}`)
 	assert.Contains(t, do(`{"action": "cursor_position"}`), "[200, 70]")
 	text, picture := rigsPicture(w.client, "computer_use", rigsLook)

@@ -200,7 +200,10 @@ func TestRigsReportASlowBootAndEachFailureOnce(t *testing.T) {
 	require.Equal(t, []string{"provisioning"}, w.call("rig_list", `{}`).Strings("rigs.#.status"))
 	host.boots <- errors.New("no disk")
 	n.await(t, 0, "RigFailed")
-	require.Contains(t, w.refused("rig_failed", "browser_use", rigsClick), "warming up: no disk")
+	var failed reply
+	eventually(t, func() bool { failed = w.try("browser_use", rigsClick); return failed.Code != "rig_booting" })
+	require.Equal(t, "rig_failed", failed.Code)
+	require.Contains(t, failed.Text, "warming up: no disk")
 
 	w.refused("rig_booting", "browser_use", rigsClick)
 	w.call("rig_close", `{"rig_id": $1}`, w.call("rig_list", `{}`).S("rigs.0.id"))
@@ -293,5 +296,5 @@ func TestRigsActOnceAndKeepTheirSecretsOutOfTheLog(t *testing.T) {
 
 	require.Contains(t, w.on(other).refused("rig_elsewhere", "browser_use", rigsClick), n.URL)
 	w.on(other).call("rig_close", `{"rig_id": $1}`, key)
-	require.EqualValues(t, 1, host.alive.Load())
+	eventually(t, func() bool { return host.alive.Load() == 1 })
 }

@@ -183,7 +183,9 @@ func TestASilentRunIsKilledAndAFailedOneSaysWhy(t *testing.T) {
 	w := start(t, c.use).world(t)
 	started := w.runsHeld(w.Ada)
 	w.post("@ada think")
-	<-started
+	// The launch itself is a sign of life, and may be noted after the program has called.
+	silent := (<-started).ID
+	eventually(t, func() bool { return strings.Contains(w.rpc("run.log", `{"id": $1}`, silent).Raw, "as process") })
 	c.advance(16 * time.Minute)
 	require.Equal(t, "silentRun", w.completedRun(1).S("error_family"))
 
@@ -259,6 +261,9 @@ func TestTwoHundredRunsDrainInOrderAndWithinCapacity(t *testing.T) {
 		for i := range agents {
 			w.rpc("space.post", `{"space_id": $1, "content": $2}`, spaces[i/2], fmt.Sprintf("@a%d job %d", i, job))
 		}
+	}
+	for done := agents; done < agents*each; done += agents {
+		w.awaitAll("AgentRunCompleted", done) // each wait has its own deadline
 	}
 	for done := agents * each; ; done++ {
 		w.awaitAll("AgentRunCompleted", done)

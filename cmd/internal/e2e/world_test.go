@@ -83,10 +83,12 @@ func later[T any](run func() T) (wait func() T) {
 	return func() T { return <-done }
 }
 
-// approver makes the operator an approver in the workspace for a while.
+// approver makes the operator an approver in the workspace, however slow the test is.
 func (w *world) approver() {
 	w.t.Helper()
 	w.rpc("confirmation.watch", `{"watch_id": $1, "wait_seconds": 0}`, w.Workspace)
+	_, err := w.node.Kernel().DB.Exec(w.t.Context(), `UPDATE wardroom.approvers SET expires_at = now() + '1 hour' WHERE watch_id = $1`, w.Workspace)
+	require.NoError(w.t, err)
 }
 
 // pending waits for a confirmation, and returns the oldest.

@@ -31,7 +31,7 @@ func run(ctx context.Context, limit time.Duration, env []string, argv ...string)
 	out, said := &driver.Capped{Limit: maxOutput}, &driver.Capped{Limit: 1 << 17}
 	// Not sandbox.Start, which would also end the server that adb leaves running.
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = append(hostEnv(), env...), out, said, time.Second
+	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = append(hostEnv(), env...), out, said, 10*time.Second
 	if err = cmd.Run(); ctx.Err() != nil {
 		err = fmt.Errorf("it took longer than %s: %w", limit, ctx.Err())
 	}

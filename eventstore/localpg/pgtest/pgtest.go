@@ -68,7 +68,10 @@ func URL(t testing.TB) string {
 			t.Errorf("pgtest: drop %s: %v", name, err)
 		}
 	})
-	u.Path = "/" + name
+	// A busy machine can take longer to start a backend than the server would wait.
+	query := u.Query()
+	query.Set("connect_timeout", "60")
+	u.Path, u.RawQuery = "/"+name, query.Encode()
 	return u.String()
 }
 
