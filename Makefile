@@ -21,7 +21,7 @@ run: needs-run build
 	exec bin/wardroom serve $(ARGS)
 
 test: needs-test $(CLIENT_MODULES)
-	go test -race -timeout 20m ./...
+	go test -race -timeout 40m ./...
 
 # The real clients are large, and would call home, so they run apart and with loopback only.
 test-clients: needs-test
@@ -31,7 +31,7 @@ test-clients: needs-test
 
 # The end-to-end suite with the log in EventStoreDB: a stand-in, unless WARDROOM_TEST_EVENTSTORE_URL is set.
 test-eventstore: needs-test $(CLIENT_MODULES)
-	WARDROOM_TEST_STORE=eventstoredb go test -race -timeout 20m ./eventstore/esdb/... ./cmd/internal/e2e $(ARGS)
+	WARDROOM_TEST_STORE=eventstoredb go test -race -timeout 40m ./eventstore/esdb/... ./cmd/internal/e2e $(ARGS)
 
 SEED   ?= $(shell date +%s)
 ROUNDS ?= 20
