@@ -66,7 +66,7 @@ func init() {
 		"update_skill":       {keys: "ref previous_hash", args: skillsAfter("install_skill", skillsInstall, `{"slug": "demo", "ref": "v2"}`)},
 		"list_skill_updates": {keys: "updates.0.latest_ref", args: skillsAfter("install_skill", skillsInstall, `{}`)},
 		"verify_skills":      {keys: "is_clean matched.0", args: skillsAfter("install_skill", skillsInstall, `{}`)},
-		"list_skills":        {keys: `skills.#(slug=="demo") count`, args: skillsAfter("create_skill", create, `{}`)},
+		"list_skills":        {keys: `skills.#(=="demo") count`, args: skillsAfter("create_skill", create, `{}`)},
 		"pin_skill":          {keys: "computed_hash source_type", args: skillsAfter("create_skill", create, `{"slug": "demo"}`)},
 	})
 }
@@ -87,7 +87,7 @@ func TestOnlyASkillThatHasMovedOnHasAnUpdate(t *testing.T) {
 	require.Equal(t, []string{"demo", "fresh"}, got.Strings("unreachable.#.slug"))
 	require.Empty(t, got.Strings("updates"))
 
-	w.rpc("rule.set", `{"action": "networkEgress", "decision": "deny"}`)
+	w.rpc("rule.set", `{"class": "networkEgress", "decision": "deny"}`)
 	w.refused("policy_denied", "list_skill_updates", `{}`)
 }
 
