@@ -6,7 +6,6 @@ package projections
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -79,10 +78,14 @@ func queue(b *pgx.Batch, all []*Projection, records []es.Record) error {
 				}
 				for _, statement := range b.QueuedQueries[first:] {
 					statement.Fn = func(results pgx.BatchResults) error {
-						if _, err := results.Exec(); err != nil {
-							return blame(err)
+						_, err := results.Exec()
+						if err == nil {
+							return nil
 						}
-						return nil
+						if others := rowsOf(statement) - 1; others > 0 {
+							err = fmt.Errorf("it or one of the next %d like it: %w", others, err)
+						}
+						return blame(err)
 					}
 				}
 			}
@@ -90,25 +93,4 @@ func queue(b *pgx.Batch, all []*Projection, records []es.Record) error {
 	}
 	b.QueuedQueries = withoutSuperseded(b.QueuedQueries)
 	return nil
-}
-
-// Latest begins a statement of which a batch needs only the last for each $1 and
-// $2, because it overwrites the earlier ones and no handler reads what it sets.
-// Postgres walks every version that a transaction has made of a row.
-const Latest = "/* latest */ "
-
-func withoutSuperseded(statements []*pgx.QueuedQuery) []*pgx.QueuedQuery {
-	type row struct {
-		sql           string
-		workspace, id any
-	}
-	last := map[row]*pgx.QueuedQuery{}
-	for _, s := range statements {
-		if strings.HasPrefix(s.SQL, Latest) {
-			last[row{s.SQL, s.Arguments[0], s.Arguments[1]}] = s
-		}
-	}
-	return slices.DeleteFunc(statements, func(s *pgx.QueuedQuery) bool {
-		return strings.HasPrefix(s.SQL, Latest) && last[row{s.SQL, s.Arguments[0], s.Arguments[1]}] != s
-	})
 }

@@ -67,14 +67,19 @@ var Projection = projections.New("tickets", projections.Version(4),
 // finished is the SQL test of a status that blocks nothing.
 const finished = `status IN ('done', 'failed', 'cancelled')`
 
-// insert adds a ticket, whose links may have come before it.
+// insert adds a ticket, whose links may have come before it. A finished one queues
+// a recount, so the blockers that a row cannot see are rightly taken as unfinished.
 func insert(b *pgx.Batch, m es.Meta, e ticket.Imported) {
 	created := cmp.Or(e.CreatedAt, m.At)
-	b.Queue(`INSERT INTO tickets (workspace_id, id, title, description, priority, labels, created_by, created_at, updated_at, updated,
+	projections.QueueRow(b, `INSERT INTO tickets (workspace_id, id, title, description, priority, labels, created_by, created_at, updated_at, updated,
 			status, assignee, started_at, finished_at, old_key, queue, blockers)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, (
-			SELECT count(*) FROM ticket_relations r WHERE related_ticket_id = $2 AND relation = 'blocking' AND workspace_id = $1
-			AND (SELECT `+finished+` FROM tickets WHERE id = r.ticket_id AND workspace_id = $1) IS NOT TRUE))`,
+		SELECT workspace, ticket, title, description, priority, CASE WHEN labels IS NOT NULL THEN ARRAY(SELECT json_array_elements_text(labels)) END,
+			creator, created, changed, position, state, assignee, started, ended, old_key, queue, (
+			SELECT count(*) FROM ticket_relations r WHERE related_ticket_id = ticket AND relation = 'blocking' AND workspace_id = workspace
+			AND (SELECT `+finished+` FROM tickets WHERE id = r.ticket_id AND workspace_id = workspace) IS NOT TRUE)
+		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::json[], $7::text[], $8::timestamptz[], $9::timestamptz[], $10::bigint[],
+			$11::text[], $12::text[], $13::timestamptz[], $14::timestamptz[], $15::text[], $16::text[])
+			AS added (workspace, ticket, title, description, priority, labels, creator, created, changed, position, state, assignee, started, ended, old_key, queue)`,
 		m.Workspace, m.AggregateID(), e.Title, e.Description, e.Priority.String(), e.Labels, cmp.Or(e.CreatedBy, message.SenderOf(m.Actor).SenderID),
 		created, cmp.Or(e.UpdatedAt, created), m.Position, e.Status, e.Agent, es.OrNull(e.StartedAt), es.OrNull(e.FinishedAt), e.Key,
 		fmt.Sprintf("%s%s%019d", urgency(e.Priority), created.UTC().Format("20060102150405.000000"), m.Position))
