@@ -2,8 +2,10 @@ package main
 
 import (
 	"crypto/rand"
+	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -15,56 +17,82 @@ import (
 	"github.com/wardroom-mcp/wardroom/cmd/internal/serverproc/proctest"
 )
 
-// guestOf counts the processes that share a PID namespace with the marked one.
-func guestOf(mark string) (alive func() int) {
-	members := func(keep func(process string) bool) []string {
-		all, _ := filepath.Glob("/proc/[0-9]*")
-		return slices.DeleteFunc(all, func(process string) bool { return !keep(process) })
-	}
-	marked := members(func(process string) bool {
-		name, _ := os.ReadFile(process + "/comm")
-		return strings.TrimSpace(string(name)) == mark
+// processes lists the /proc folders of those that run and that keep accepts.
+func processes(keep func(process string) bool) []string {
+	all, _ := filepath.Glob("/proc/[0-9]*")
+	return slices.DeleteFunc(all, func(process string) bool {
+		command, _ := os.ReadFile(process + "/cmdline") // empty once it has exited
+		return len(command) == 0 || !keep(process)
 	})
-	if len(marked) == 0 {
-		return nil
+}
+
+func namespaceOf(process string) string {
+	namespace, _ := os.Readlink(process + "/ns/pid")
+	return namespace
+}
+
+func descends(process, from string) bool {
+	status, _ := os.ReadFile(process + "/status")
+	parent := regexp.MustCompile(`PPid:\s*(\d+)`).FindSubmatch(status)
+	return process == from || parent != nil && descends("/proc/"+string(parent[1]), from)
+}
+
+// guestOf counts the processes in the PID namespaces that a server has made by now.
+func guestOf(server int) (alive func() int) {
+	root := fmt.Sprint("/proc/", server)
+	made := map[string]bool{}
+	for _, process := range processes(func(process string) bool { return descends(process, root) }) {
+		made[namespaceOf(process)] = true
 	}
-	namespace, _ := os.Readlink(marked[0] + "/ns/pid")
-	return func() int {
-		return len(members(func(process string) bool {
-			own, _ := os.Readlink(process + "/ns/pid")
-			command, _ := os.ReadFile(process + "/cmdline") // empty once it has exited
-			return own == namespace && len(command) > 0
-		}))
-	}
+	delete(made, namespaceOf(root))
+	delete(made, "")
+	return func() int { return len(processes(func(process string) bool { return made[namespaceOf(process)] })) }
 }
 
 func TestARigLeavesNothingAfterCloseOrKill(t *testing.T) {
 	t.Parallel()
 	data := folder(t)
 	server := proctest.Serve(t, data)
-	open := func() (key string, alive func() int) {
-		mark := "rig" + rand.Text()[:10]
-		typed := map[string]string{"workspace_id": "default", "action": "type", "text": "cp /bin/sleep " + mark + "; setsid ./" + mark + " 600\n"}
-		err := server.Tool(proctest.Context(t), "computer_use", typed, nil)
+	use := func(tool string, arguments map[string]string) {
+		arguments["workspace_id"] = "default"
+		err := server.Tool(proctest.Context(t), tool, arguments, nil)
 		for remote.Code(err) == "rig_booting" {
-			err = server.Tool(proctest.Context(t), "computer_use", typed, nil)
+			err = server.Tool(proctest.Context(t), tool, arguments, nil)
 		}
 		require.NoError(t, err)
-		require.Eventually(t, func() bool { alive = guestOf(mark); return alive != nil }, time.Minute, 50*time.Millisecond)
+	}
+	type list struct{ Items []struct{ ID string } }
+	// The desktop's terminal starts a program that leaves its session.
+	open := func(engines ...string) (rigs list, alive func() int) {
+		mark := "rig" + rand.Text()[:10]
+		use("computer_use", map[string]string{"action": "type", "text": "cp /bin/sleep " + mark + "; setsid ./" + mark + " 600\n"})
+		marked := func(process string) bool {
+			name, _ := os.ReadFile(process + "/comm")
+			return strings.TrimSpace(string(name)) == mark
+		}
+		require.Eventually(t, func() bool { return len(processes(marked)) > 0 }, time.Minute, 50*time.Millisecond)
+		for _, engine := range engines {
+			before := guestOf(server.PID())()
+			use("browser_use", map[string]string{"engine": engine, "action": "screenshot"})
+			require.Greater(t, guestOf(server.PID())(), before, "%s runs among the guests", engine)
+		}
+		alive = guestOf(server.PID())
 		require.Greater(t, alive(), 5)
-		return parse[struct{ Items []struct{ ID string } }](t, succeeds(t, wardroom(t, data, "rig", "list", "--json"))).Items[0].ID, alive
+		return parse[list](t, succeeds(t, wardroom(t, data, "rig", "list", "--json"))), alive
 	}
 	before, _ := filepath.Glob(data + "/*")
 
-	key, alive := open()
-	succeeds(t, wardroom(t, data, "rig", "close", key))
+	rigs, alive := open("chromium")
+	for _, rig := range rigs.Items {
+		succeeds(t, wardroom(t, data, "rig", "close", rig.ID))
+	}
 	require.Zero(t, alive())
 
-	key, alive = open()
+	rigs, alive = open("firefox", "webkit")
 	server.Kill()
 	require.Eventually(t, func() bool { return alive() == 0 }, time.Minute, 50*time.Millisecond)
 	proctest.Serve(t, data)
-	contains(t, succeeds(t, wardroom(t, data, "rig", "list", "--include-closed", "--json")), key, "the server stopped without closing it")
+	contains(t, succeeds(t, wardroom(t, data, "rig", "list", "--include-closed", "--json")), rigs.Items[0].ID, "the server stopped without closing it")
 	after, _ := filepath.Glob(data + "/*")
 	require.Equal(t, before, after)
 }

@@ -134,6 +134,8 @@ func TestRigsDriveRealBrowsers(t *testing.T) {
 			do(`{"action": "fill", "selector": "#name", "text": "Zoë", "submit": true}`)
 			assert.Contains(t, until("#hello"), "news=on")
 			assert.Contains(t, do(`{"action": "extract"}`), "Hello, Zoë of blue")
+			text, _ = rigsPicture(w.client, "browser_use", in(rigsLook))
+			assert.Contains(t, text, "the image is 1280x800", "a page on which nothing moves")
 			do(`{"action": "history"}`)
 			until("#pad")
 			do(`{"action": "reload", "hard": true}`)

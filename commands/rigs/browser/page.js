@@ -101,6 +101,9 @@
     return `${selectorOf(el.parentElement)} > ${el.localName}:nth-of-type(${place})`;
   };
 
+  /** @type {Animation | undefined} */
+  let stirring;
+
   const api = {
     /** @param {{kind: "a11y" | "dom", selector: string}} wanted */
     outline({ kind, selector }) {
@@ -186,6 +189,11 @@
     },
     /** @param {number} direction */
     travel(direction) { setTimeout(() => history.go(direction), 20); return location.href; },
+    /** Changes the page by less than a pixel can show. @param {boolean} on */
+    stir(on) {
+      stirring?.cancel();
+      if (on) stirring = document.documentElement.animate({ opacity: [1, 0.999] }, { duration: 1000, iterations: Infinity });
+    },
     stop: () => window.stop(),
     secure: () => isSecureContext,
     readClipboard: () => navigator.clipboard.readText(),

@@ -45,14 +45,24 @@ func (w *webKit) step(ctx context.Context, direction int) error {
 	return nil
 }
 
+// viewport keeps the page painting, since the driver waits for a frame that a still page never draws.
+func (w *webKit) viewport(ctx context.Context) (image.Image, error) {
+	if err := w.m.call(ctx, "stir", true, nil); err != nil {
+		return nil, err
+	}
+	var data []byte
+	err := w.Get(ctx, "/screenshot", &data)
+	_ = w.m.call(ctx, "stir", false, nil) // a page that has left took its animation along
+	if err != nil {
+		return nil, err
+	}
+	return driver.Decode(data)
+}
+
 // capture scrolls through a whole page, since the driver pictures only the viewport.
 func (w *webKit) capture(ctx context.Context, whole rig.Size) (_ image.Image, err error) {
 	if whole == (rig.Size{}) {
-		var data []byte
-		if err := w.Get(ctx, "/screenshot", &data); err != nil {
-			return nil, err
-		}
-		return driver.Decode(data)
+		return w.viewport(ctx)
 	}
 	var before, at [2]int
 	if err := w.m.call(ctx, "scrollTo", nil, &before); err != nil {
@@ -65,7 +75,7 @@ func (w *webKit) capture(ctx context.Context, whole rig.Size) (_ image.Image, er
 			if err := w.m.call(ctx, "scrollTo", [2]int{x, y}, &at); err != nil {
 				return nil, err
 			}
-			part, err := w.capture(ctx, rig.Size{})
+			part, err := w.viewport(ctx)
 			if err != nil {
 				return nil, err
 			}
