@@ -150,8 +150,9 @@ func (r *Reactor) handle(ctx context.Context, k *Kernel, jobs *river.Client[pgx.
 }
 
 func (r *Reactor) react(ctx context.Context, records []es.Record) (jobs []river.InsertManyParams, reacted bool, err error) {
-	for _, record := range records {
-		for _, rule := range r.rules[record.Type] {
+	for i := range records {
+		for _, rule := range r.rules[records[i].Type] {
+			record := records[i] // copied only now, since a reactor ignores most
 			reacted = true
 			reaction := Reaction{By: record.Cause().System(r.name)}
 			err := rule.react(ctx, &reaction, record)

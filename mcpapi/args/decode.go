@@ -209,6 +209,9 @@ var escapes = regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|\\ud[89a-f]..|\\.`
 
 // unstorable says why Postgres could not hold a valid JSON value, if so.
 func unstorable(raw json.RawMessage) string {
+	if len(raw) <= maxDepth && !bytes.Contains(raw, []byte(`\u`)) {
+		return "" // too short to be deep, and only an escape can hide the rest
+	}
 	for _, escape := range escapes.FindAll(raw, -1) {
 		if len(escape) == len(`\ud800`) {
 			return "holds half of a surrogate pair, which cannot be stored; remove it"
