@@ -14,7 +14,7 @@ import (
 
 // Assign gives a ticket to an agent, a team or both.
 func (h *Handlers) Assign(ctx context.Context, by es.Caller, c ticket.Assign) (result Result, err error) {
-	result = Result{TicketID: c.TicketID, Status: "assigned"}
+	result, c.By = Result{TicketID: c.TicketID, Status: "assigned"}, by.Agent
 	if err := h.checkAgent(ctx, by, c.AgentID); err != nil {
 		return result, err
 	}

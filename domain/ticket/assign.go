@@ -15,23 +15,27 @@ type Assign struct {
 	AgentID  id.Agent  `json:"agent_id,omitempty"`
 	TeamID   id.Team   `json:"team_id,omitempty"`
 
-	// Leader is woken if the team is new to the ticket.
+	// Leader is woken if the team is new to the ticket, or had stopped.
 	Leader id.Agent `json:"-"`
+	// By is the agent that assigns, if one does.
+	By id.Agent `json:"-"`
 }
 
 func (c Assign) Decide(t Ticket) ([]Event, error) {
 	next := Assigned{cmp.Or(c.AgentID, t.Assignee), cmp.Or(c.TeamID, t.Team)}
+	r := t.Routing
+	idle := next.Team != t.Team || r.Settled || r.spent()
 	switch {
 	case c.AgentID == "" && c.TeamID == "":
 		return nil, es.ErrInvalid.Withf("give agent_id, team_id or both; list_agents shows them")
 	case t.Status.Terminal():
 		return nil, t.Status.finished()
+	case c.Leader != "" && idle && (!r.spent() || r.afresh(next.Team, c.By)):
+		return t.inSpace(next, t.wake(wake.Requested{Agent: c.Leader, Reason: wake.Assignment, Team: next.Team})), nil
 	case next == Assigned{t.Assignee, t.Team}:
 		return nil, nil
-	case next.Team == t.Team || c.Leader == "":
-		return []Event{next}, nil
 	}
-	return t.inSpace(next, t.wake(wake.Requested{Agent: c.Leader, Reason: wake.Assignment, Team: next.Team})), nil
+	return []Event{next}, nil
 }
 
 // Reassign replaces the agent and keeps the team.

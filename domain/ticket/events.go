@@ -139,9 +139,9 @@ type (
 )
 
 func (Assigned) EventType() string { return "TicketAssigned" }
-func (e Assigned) Apply(t *Ticket, _ es.Meta) {
+func (e Assigned) Apply(t *Ticket, m es.Meta) {
 	t.handTo(e.Agent)
-	t.Team, t.Routing = e.Team, Routing{}
+	t.Team, t.Routing = e.Team, t.routingAfter(e.Team, m.Actor.Agent)
 }
 
 func (Reassigned) EventType() string      { return "TicketReassigned" }

@@ -9,14 +9,37 @@ import (
 	"github.com/wardroom-mcp/wardroom/domain/wake"
 )
 
-// maxLeaderWakes ends a leader's loop with its team. Each assignment starts afresh.
+// maxLeaderWakes ends a leader's loop with its team.
 const maxLeaderWakes = 20
 
 // Routing is how far a team's leader has come with a ticket.
 type Routing struct {
+	// Team is the last one to have had the ticket.
+	Team id.Team
+	// Wakes leaves out the first, which came with the assignment.
 	Wakes int
 	// Settled says that the leader has nothing more to do.
 	Settled bool
+}
+
+func (r Routing) spent() bool { return r.Wakes+1 >= maxLeaderWakes }
+
+// afresh reports whether an assignment starts the count again. An agent's does
+// only for another team, or a leader could lift its own bound.
+func (r Routing) afresh(team id.Team, by id.Agent) bool {
+	return by == "" || team != "" && team != r.Team
+}
+
+func (t Ticket) routingAfter(team id.Team, by id.Agent) Routing {
+	r := t.Routing
+	switch {
+	case r.afresh(team, by):
+		return Routing{Team: team}
+	case team != "" && (r.Settled || t.Team == ""):
+		r.Wakes++ // the team is called back
+	}
+	r.Settled = false
+	return r
 }
 
 // ErrNoTeam refuses team activity on a ticket that no team has.
@@ -76,8 +99,7 @@ type Report struct {
 
 func (c Report) Decide(t Ticket) ([]Event, error) {
 	member := c.Member != c.Team.Leader && slices.Contains(c.Team.Members, c.Member)
-	// The wake at assignment was the first.
-	if !member || c.Team.Leader == "" || t.Team != c.Team.ID || t.Space == "" || t.Status.Terminal() || t.Routing.Settled || t.Routing.Wakes+1 >= maxLeaderWakes {
+	if !member || c.Team.Leader == "" || t.Team != c.Team.ID || t.Space == "" || t.Status.Terminal() || t.Routing.Settled || t.Routing.spent() {
 		return nil, nil
 	}
 	return []Event{c.MemberReported, t.wake(wake.Requested{Agent: c.Team.Leader, Reason: wake.ChildCompleted, Team: t.Team})}, nil

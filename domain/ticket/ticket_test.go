@@ -13,6 +13,7 @@ import (
 	"github.com/wardroom-mcp/wardroom/domain/estest"
 	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/domain/policy"
+	"github.com/wardroom-mcp/wardroom/domain/roster"
 	"github.com/wardroom-mcp/wardroom/domain/space"
 	"github.com/wardroom-mcp/wardroom/domain/wake"
 )
@@ -119,6 +120,45 @@ func TestAssign(t *testing.T) {
 	shared.When(Reassign{AgentID: "bo"}.Decide).Then(t, Reassigned{"ada", "bo"}, Assigned{"bo", "core"})
 	shared.When(Reassign{AgentID: "ada"}.Decide).ThenNothing(t)
 	in(Done).When(Reassign{AgentID: "bo"}.Decide).ThenError(t, ErrFinished)
+}
+
+func TestALeaderCannotLiftItsOwnBound(t *testing.T) {
+	core := roster.Team{ID: "core"}
+	core.Leader, core.Members = "cy", []id.Agent{"ada", "bo", "cy"}
+	var state Ticket
+	do := func(by id.Agent, decide func(Ticket) ([]Event, error)) (wakes int) {
+		events, err := decide(state)
+		require.NoError(t, err)
+		for _, e := range events {
+			e.Apply(&state, es.Meta{Actor: es.Actor{Agent: by}})
+			if _, ok := e.(wake.In[Ticket]); ok {
+				wakes++
+			}
+		}
+		return wakes
+	}
+	toCore := func(by id.Agent) int { return do(by, Assign{TeamID: "core", Leader: "cy", By: by}.Decide) }
+	settle := func() int { return do("cy", RecordActivity{Outcome: "no_action", Team: core}.Decide) }
+	report := Report{MemberReported{Member: "ada"}, core}.Decide
+	unassign := func(Ticket) ([]Event, error) { return []Event{Unassigned{}}, nil }
+	for name, turn := range map[string]func(member id.Agent) int{
+		"assign":   func(m id.Agent) int { return do("cy", Assign{AgentID: m, By: "cy"}.Decide) + do("", report) },
+		"reassign": func(m id.Agent) int { return do("cy", Reassign{AgentID: m}.Decide) + do("", report) },
+		"settle":   func(id.Agent) int { return settle() + toCore("cy") },
+		"unassign": func(id.Agent) int { return do("cy", unassign) + toCore("cy") },
+	} {
+		state = open.State(t)
+		wakes := toCore("")
+		for i := range 2 * maxLeaderWakes {
+			wakes += turn(core.Members[i%2])
+		}
+		require.Equal(t, maxLeaderWakes, wakes, name)
+		require.Equal(t, []int{1, 0, 1}, []int{toCore(""), toCore(""), do("", report)}, "a person starts it afresh")
+		require.Equal(t, []int{0, 0, 1, 1}, []int{settle(), do("", report), toCore(""), do("", report)}, "also after no_action")
+	}
+	state.Routing.Wakes = maxLeaderWakes
+	require.Equal(t, 1, do("cy", Assign{TeamID: "other", Leader: "di", By: "cy"}.Decide))
+	require.Zero(t, state.Routing.Wakes)
 }
 
 func TestCollaboratorKeepsItsFirstRole(t *testing.T) {
