@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/wardroom-mcp/wardroom/domain/es"
@@ -16,7 +17,10 @@ import (
 	"github.com/wardroom-mcp/wardroom/domain/space"
 )
 
-const maxAppBytes = 4 << 30
+const (
+	maxAppBytes   = 4 << 30
+	scratchPrefix = "install-"
+)
 
 // errOutside answers every failure, and so tells nothing of the host's other files.
 var errOutside = es.ErrInvalid.Withf("path must be an app that exists in one of this workspace's repositories, " +
@@ -40,7 +44,7 @@ func (h *Handlers) installable(ctx context.Context, by es.Caller, in id.Space, p
 		}
 		return app, "", confine(roots, app)
 	}
-	if scratch, err = os.MkdirTemp(filepath.Dir(copies), "install-"); err != nil {
+	if scratch, err = os.MkdirTemp(filepath.Dir(copies), scratchPrefix); err != nil {
 		return "", "", err
 	}
 	if err := copyApp(copies, scratch, name); err != nil {
@@ -48,6 +52,17 @@ func (h *Handlers) installable(ctx context.Context, by es.Caller, in id.Space, p
 	}
 	app = filepath.Join(scratch, name)
 	return app, scratch, confine([]string{scratch}, app)
+}
+
+// sweepScratch removes, in every space, the copies of installs that a crash cut short.
+func (h *Handlers) sweepScratch() error {
+	const every = "\x00" // in no path, so that it alone becomes a wildcard
+	glob := strings.NewReplacer(every, "*", `\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
+	left, err := filepath.Glob(glob.Replace(filepath.Join(filepath.Dir(h.options.Copies(every, every)), scratchPrefix+every)))
+	for _, scratch := range left {
+		err = errors.Join(err, os.RemoveAll(scratch))
+	}
+	return err
 }
 
 // confine refuses an app unless all of it lies in the roots.

@@ -45,6 +45,9 @@ func (h *Handlers) Start(ctx context.Context, node Node) (stop func(), err error
 			}
 		}
 	}
+	if err := h.sweepScratch(); err != nil {
+		slog.WarnContext(ctx, "apps that the last run was installing could not be removed", "error", err)
+	}
 	wake, unwatch := h.kernel.Watcher.Watch(func(e es.Record) bool {
 		return e.Type == rig.CloseRequested{}.EventType() || e.Type == space.Archived{}.EventType() || e.Type == workspace.Deleted{}.EventType()
 	})

@@ -12,8 +12,13 @@ const (
 	maxQuoted = 300
 )
 
-// A model would also take a marker in another case or spacing for the real one.
-var markers = regexp.MustCompile(`(?i)<<<\s*UNTRUSTED\s+RIG\s+CONTENT|END\s+UNTRUSTED\s+RIG\s+CONTENT\s*>>>`)
+var markers = regexp.MustCompile("(?i)" + loosely("<<<UNTRUSTEDRIGCONTENT") + "|" + loosely("ENDUNTRUSTEDRIGCONTENT>>>"))
+
+// loosely allows spacing and invisible characters anywhere in a marker, since a
+// model would still take it for the real one.
+func loosely(marker string) string {
+	return strings.Join(strings.Split(marker, ""), `[\s\p{Z}\p{Cf}\p{Mn}\x{115F}\x{1160}\x{3164}\x{FFA0}]*`)
+}
 
 // defuse drops control characters first, since that could join up a marker.
 func defuse(text, keep string) string {
