@@ -39,6 +39,13 @@ func TestAPermalinkStandsForAMissingLink(t *testing.T) {
 	require.Equal(t, []Item{{GUID: "https://x.test/a", Title: "A", URL: "https://x.test/a"}}, d.Items)
 }
 
+func TestOnlyJoinersThatSpellSomethingStay(t *testing.T) {
+	require.Equal(t, "Hello", clean("H\u200C\u200D\u200Ce\u3164l\u034Fl\u200Bo\u200D", 100))
+	for _, spelt := range []string{"می\u200Cخواهم", "क्\u200Dष", "👩\u200D💻"} {
+		require.Equal(t, spelt, clean(spelt, 100))
+	}
+}
+
 func TestDatesAsFeedsWriteThem(t *testing.T) {
 	for _, written := range []string{
 		"Sun, 01 Mar 2026 15:00:00 GMT", "Sunday, 1 March 2026 16:00 +01:00", "01 Mar 26 07:00 PST", "Mon, 2 Mar 2026 02:00:00 AEDT", "2026-03-01 10:00:00-05:00",

@@ -9,8 +9,11 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/net/html"
+
+	"github.com/wardroom-mcp/wardroom/domain/unseen"
 )
 
 // Document is what a feed holds.
@@ -136,15 +139,25 @@ func untag(source string) string {
 	return text.String()
 }
 
-// clean drops what cannot be seen, but for the joiners that Persian and Indic words need.
+// clean drops what cannot be seen, but for the joiners that emoji and Persian and Indic words need.
 func clean(text string, limit int) string {
-	text = strings.Map(func(r rune) rune {
-		if !unicode.IsSpace(r) && r != '\u200C' && r != '\u200D' && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector) {
-			return -1
+	var kept strings.Builder
+	var before rune
+	for i, r := range text {
+		var drop bool
+		switch {
+		case r == '\u200C' || r == '\u200D':
+			after, _ := utf8.DecodeRuneInString(text[i+utf8.RuneLen(r):])
+			drop = unseen.Hidden(before, r, after)
+		case !unicode.IsSpace(r):
+			drop = unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 		}
-		return r
-	}, text)
-	return fmt.Sprintf("%.*s", limit, strings.Join(strings.Fields(text), " "))
+		if !drop {
+			kept.WriteRune(r)
+			before = r
+		}
+	}
+	return fmt.Sprintf("%.*s", limit, strings.Join(strings.Fields(kept.String()), " "))
 }
 
 var (
