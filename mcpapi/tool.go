@@ -51,6 +51,9 @@ type Spec struct {
 	OpenWorld bool
 	// SpaceAlias says that conversation_id is an older name for space_id.
 	SpaceAlias bool
+	// OneRun refuses a caller with no space whose agent has several runs in
+	// progress, where other tools take the newest.
+	OneRun bool
 	// Unkeyed says that an operator's command takes no idempotency key, as when
 	// its result is a secret that must not be stored.
 	Unkeyed bool

@@ -3,7 +3,6 @@ package orchestrations
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 
 	"github.com/wardroom-mcp/wardroom/commands"
 	"github.com/wardroom-mcp/wardroom/commands/schemas"
@@ -24,8 +23,8 @@ type CreatePlaybook struct {
 	Proposal    *struct {
 		orchestration.Proposal
 		// The spellings of propose_orchestration. A full schema of them would double this tool's.
-		OtherSubTickets []json.RawMessage `json:"sub_tickets,omitempty" items:"100"`
-		OtherDrift      string            `json:"drift_policy,omitempty" enum:"annotate,stopAndAsk"`
+		OtherSubTickets []orchestration.SubTicket `json:"sub_tickets,omitempty" items:"100" shown:"brief"`
+		OtherDrift      string                    `json:"drift_policy,omitempty" enum:"annotate,stopAndAsk"`
 	} `json:"proposal,omitempty" jsonschema:"Any text may hold {{param}}."`
 }
 
@@ -70,11 +69,7 @@ func (h *Handlers) template(ctx context.Context, by es.Caller, c CreatePlaybook)
 	}
 	p = c.Proposal.Proposal
 	p.DriftPolicy = cmp.Or(p.DriftPolicy, c.Proposal.OtherDrift)
-	var more []orchestration.SubTicket
-	if err := json.Unmarshal(pipeline.JSON(c.Proposal.OtherSubTickets), &more); err != nil {
-		return p, es.ErrInvalid.Withf("proposal.sub_tickets must be shaped like subTickets: %v", err)
-	}
-	p.SubTickets = append(p.SubTickets, more...)
+	p.SubTickets = append(p.SubTickets, c.Proposal.OtherSubTickets...)
 	return p, nil
 }
 

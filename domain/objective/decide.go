@@ -134,6 +134,8 @@ type Complete struct {
 	Summary string   `json:"summary" max:"16384" jsonschema:"What was achieved."`
 	// Only is the objective that the caller's run was started for, if any.
 	Only ID `json:"-"`
+	// From is the conversation of the caller's run, if it is one.
+	From id.Conversation `json:"-"`
 }
 
 func (c Complete) Decide(b Book) ([]Event, error) {
@@ -144,6 +146,9 @@ func (c Complete) Decide(b Book) ([]Event, error) {
 	o, ok := b.active(c.Agent)
 	if !ok || c.Only != "" && c.Only != o.ID {
 		return nil, ErrNone
+	}
+	if c.Only == "" && c.From != "" && c.From != o.Conversation {
+		return nil, ErrNone.Withf("your goal %s belongs to another conversation, and only a run there can complete it", o.ID)
 	}
 	return []Event{o.move(Completed, summary)}, nil
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/wardroom-mcp/wardroom/domain/estest"
+	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/domain/run"
 )
 
@@ -45,4 +46,17 @@ func TestErrorsBackOffAndEveryRunIsCharged(t *testing.T) {
 	paused := active.When(Halt{ID: set.ID, To: Paused}.Decide).Then(t, Moved{set.Place, Paused, "", set.Limits}).When(costly.Decide).Then(t, charged)
 	paused.When(Resume{ID: set.ID}.Decide).ThenError(t, ErrStatus, "budget is spent")
 	paused.When(Resume{ID: set.ID, CapCents: 200}.Decide).Then(t, Moved{set.Place, Active, "", Limits{CapCents: 200}})
+}
+
+func TestOnlyARunOfTheGoalOrItsConversationCompletesIt(t *testing.T) {
+	set := Set{Place: Place{ID: "obj_1", Agent: "ada", Conversation: "here"}, Text: "ship"}
+	from := func(only ID, in id.Conversation) estest.Decision[Book] {
+		return estest.Given(Events, set).When(Complete{"ada", "done", only, in}.Decide)
+	}
+	done := Moved{Place: set.Place, To: Completed, Summary: "done"}
+	from("obj_1", "here").Then(t, done)
+	from("", "here").Then(t, done)
+	from("", "").Then(t, done)
+	from("obj_0", "here").ThenError(t, ErrNone)
+	from("", "there").ThenError(t, ErrNone, "another conversation")
 }

@@ -12,6 +12,7 @@
 //	max:"500"       the most bytes of a string or object, or of each list item
 //	items:"100"     the most items of a list
 //	as:"actor"      the agent that acts; the gate fills and checks it
+//	shown:"brief"   a list's objects are checked, but their fields are not published
 //
 // A json.RawMessage is any JSON object. A type with its own UnmarshalJSON gets
 // its value as sent.
@@ -66,6 +67,7 @@ type Property struct {
 
 	index   []int
 	pointer bool
+	brief   bool
 }
 
 // Properties keeps declaration order, which is the order a reader wants.
@@ -75,7 +77,11 @@ type Properties []Property
 func (all Properties) MarshalJSON() ([]byte, error) {
 	out := []byte{'{'}
 	for _, p := range all {
-		schema, err := es.Marshal(p.Schema)
+		shown := *p.Schema
+		if p.brief {
+			shown.Items = &Schema{Type: "object"}
+		}
+		schema, err := es.Marshal(&shown)
 		if err != nil {
 			return nil, err
 		}
@@ -155,6 +161,7 @@ func (s *Schema) addFields() {
 			Actor:    field.Tag.Get("as") == "actor",
 			index:    field.Index,
 			pointer:  field.Type.Kind() == reflect.Pointer,
+			brief:    field.Tag.Get("shown") == "brief",
 		}
 		p.Schema.Description = field.Tag.Get("jsonschema")
 		if value, ok := field.Tag.Lookup("default"); ok {

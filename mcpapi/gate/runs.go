@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 
+	"github.com/wardroom-mcp/wardroom/commands/runs"
 	"github.com/wardroom-mcp/wardroom/domain/credential"
 	"github.com/wardroom-mcp/wardroom/domain/duty"
 	"github.com/wardroom-mcp/wardroom/domain/es"
@@ -29,7 +30,10 @@ func (g *Gate) followRun(ctx context.Context, r *request) error {
 		return nil
 	}
 	return g.duties.Recent(ctx, r.by, r.by.Agent, func(d duty.Duty) error {
-		if n := len(d.Runs); n > 0 {
+		switch n := len(d.Runs); {
+		case n > 1 && r.tool.OneRun:
+			return runs.ErrNoRun.Withf("the agent has %d runs in progress; call with the token of the one that you mean", n)
+		case n > 0:
 			r.by.Space, r.by.Conversation = d.Runs[n-1].Space, d.Runs[n-1].Conversation
 		}
 		return nil

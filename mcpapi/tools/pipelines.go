@@ -15,6 +15,7 @@ func Plans(h *orchestrations.Handlers) []mcpapi.Tool {
 		mcpapi.Command(h.SubmitPlan, mcpapi.Spec{
 			Name:        "submit_plan",
 			Description: "Hand in your implementation plan, as a graph of steps that you will do yourself once the operator approves. It replaces your last one.",
+			OneRun:      true,
 		}),
 		mcpapi.Command(h.Propose, mcpapi.Spec{
 			Name:        "propose_orchestration",

@@ -80,6 +80,11 @@ func TestAPlaybookRunsItsDiamondAndClosesTheTicket(t *testing.T) {
 	w := start(t).world(t)
 	parts, anchor := w.plansWorker(), w.plansTicket()
 	w.plansPlaybook()
+	unfit := w.refused("invalid_argument", "create_playbook", `{"name": "unfit", "proposal": {"sub_tickets":
+		[{"title": $1, "depends_on": ["a"], "provenance": [{"kind": "rumour", "ref": "x"}]}]}}`, strings.Repeat("a", 501))
+	for _, part := range []string{"the limit is 500", "kind must be one of", "sub_tickets[0].depends_on"} {
+		require.Contains(t, unfit, part)
+	}
 	w.call("comment_on_ticket", `{"ticket_id": $1, "content": "so that it has a space"}`, anchor)
 	const run = `{"ticket_id": $1, "name": "Ship", "agent_id": $2, "args": $3}`
 	wrong := w.refused("invalid_argument", "run_playbook", run, anchor, w.Ada, json.RawMessage(`{"lead": "nobody", "other": 1}`))
@@ -184,4 +189,34 @@ func TestALeaderIsWokenUntilItHasNothingToDo(t *testing.T) {
 	w.awaitAll("AgentRunCompleted", 4)
 	w.reactorsIdle()
 	require.Len(t, ofType(w.node.events(t, 0), "TeamMemberReported"), 1)
+}
+
+func TestAnAgentsRunsInTwoSpacesAreKeptApart(t *testing.T) {
+	t.Parallel()
+	w := start(t).world(t)
+	w.rpc("agent.update", `{"id": $1, "max_concurrent_tasks": 2}`, w.Ada)
+	running := make(chan scripted, 2)
+	w.script(w.Ada, func(r scripted) string {
+		running <- r
+		<-r.Ctx.Done()
+		return ""
+	})
+	next := func() (r scripted) {
+		select {
+		case r = <-running:
+		case <-deadline(t).Done():
+			t.Fatal("no run started")
+		}
+		return r
+	}
+	const draft = `{"goal": "Ship", "nodes": [{"key": "a", "title": "A"}]}`
+	w.post("/goal @ada ship it")
+	own, spaceless := next(), w.as(w.Ada, "")
+	spaceless.call("submit_plan", draft)
+	w.rpc("space.post", `{"space_id": $1, "content": "@ada hello"}`, w.rpc("space.create", `{"name": "other"}`).S("id"))
+	other := next()
+	spaceless.refused("no_active_run", "submit_plan", draft)
+	other.call("submit_plan", draft)
+	other.refused("no_active_goal", "complete_goal", `{"summary": "Said hello"}`)
+	own.call("complete_goal", `{"summary": "Shipped"}`)
 }
