@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -21,7 +23,7 @@ const scriptText = `"'></textarea></title><img src=x onerror=ran()><script>ran()
 
 // freeText are the demo's arguments in which an agent may write anything.
 var freeText = strings.Fields(`title description content goal body summary summary_markdown note text label labels x yLabel code rows topic rule
-	reason reasoning fix_suggestion headline explanation question answer persona file_path participants from to`)
+	reason reasoning fix_suggestion headline explanation question answer persona file_path participants from to error_message`)
 
 func withScriptText(key string, value any) any {
 	switch v := value.(type) {
@@ -56,6 +58,25 @@ const pageFaults = `[
 		e.matches('main') && e.scrollWidth > e.clientWidth
 	).map((e) => e.outerHTML.slice(0, 120))]`
 
+// faintText lists the text whose contrast with what lies behind it is under WCAG's 4.5.
+const faintText = `(() => {
+	document.getAnimations().forEach((fade) => fade.cancel());
+	const canvas = new OffscreenCanvas(1, 1).getContext('2d', {willReadFrequently: true});
+	const luminance = (layers) => {
+		for (const colour of layers) { canvas.fillStyle = colour; canvas.fillRect(0, 0, 1, 1); }
+		const [r, g, b] = [...canvas.getImageData(0, 0, 1, 1).data].map((c) => c <= 10 ? c / 3294.6 : ((c / 255 + 0.055) / 1.055) ** 2.4);
+		return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+	};
+	const known = {}, seen = (layers) => known[layers] ??= luminance(layers);
+	const behind = (e) => e ? [...behind(e.parentElement), getComputedStyle(e).backgroundColor] : ['white'];
+	const faint = [...document.body.querySelectorAll(':not(svg *)')].filter((e) => {
+		if (!e.checkVisibility() || ![...e.childNodes].some((n) => n instanceof Text && n.data.trim())) return false;
+		const ground = seen(behind(e).filter((c) => c !== 'rgba(0, 0, 0, 0)')), ink = seen([getComputedStyle(e).color]);
+		return Math.max(ground / ink, ink / ground) < 4.5;
+	});
+	return [...new Set(faint.map((e) => e.localName + '.' + e.className))];
+})()`
+
 func TestEveryPageKeepsScriptTextAsTextAtPhoneWidth(t *testing.T) {
 	t.Parallel()
 	n := start(t, confirming, new(rigsHost).use)
@@ -72,11 +93,19 @@ func TestEveryPageKeepsScriptTextAsTextAtPhoneWidth(t *testing.T) {
 	w.rpc("agent.update", `{"id": $1, "name": $2}`, w.Ada, scriptText)
 	w.rpc("space.update", `{"id": $1, "name": $2}`, w.Space, scriptText)
 	w.completedRun(2)
+	// What the demo lacks.
+	failed := w.rpc("tool.call", `{"name": "create_ticket", "arguments": {"title": $1}}`, scriptText).S("result.ticket_id")
+	w.rpc("tool.call", `{"name": "fail_ticket", "arguments": {"ticket_id": $1, "error_message": $2}}`, failed, scriptText)
+	w.rpc("tool.call", `{"name": "create_skill", "arguments": {"slug": "brief", "content": "Be brief."}}`)
+	outside := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(outside.Close)
+	w.rpc("feed.add", `{"url": $1, "name": $2}`, outside.URL, scriptText)
+	w.rpc("bridge.add", `{"name": "odd", "command": $1}`, scriptText)
 
 	visitor, err := crawl.SignIn(t.Context(), n.URL, n.OperatorToken)
 	require.NoError(t, err)
 	oldest := w.rpc("ticket.list", `{"assignee": "backend", "status": "inProgress"}`).S("items.0.ticket_id")
-	found, err := visitor.Walk(deadline(t), w.Workspace, 3, "memory?q=gateway", "tickets/"+oldest, "agents/"+w.Ada)
+	found, err := visitor.Walk(deadline(t), w.Workspace, 3, "memory?q=gateway", "tickets/"+oldest, "tickets/"+failed, "agents/"+w.Ada)
 	require.NoError(t, err)
 	require.Subset(t, slices.Collect(maps.Keys(found)), console.Pages)
 
@@ -96,14 +125,22 @@ func TestEveryPageKeepsScriptTextAsTextAtPhoneWidth(t *testing.T) {
 	require.True(t, plant(), "the text does run if it is taken for HTML")
 	b.errors()
 
+	prefer := func(scheme string) {
+		b.devtools("Emulation.setEmulatedMedia", webdriver.Object{"features": []webdriver.Object{{"name": "prefers-color-scheme", "value": scheme}}})
+	}
 	for kind, addresses := range found {
-		if kind != "products/:id" && kind != "spaces/:id" {
+		if !slices.Contains([]string{"products/:id", "spaces/:id", "tickets/:id"}, kind) {
 			addresses = addresses[:1] // the others of a kind have the same parts
 		}
 		for _, address := range addresses {
 			b.load(n.URL + address)
 			assert.Equal(t, "[]", b.eval(pageFaults).Raw, address)
-			if strings.HasSuffix(kind, "/:id") && !slices.Contains([]string{"settings/rigs/:id", "audit/events/:id"}, kind) {
+			for _, scheme := range []string{"dark", "light"} {
+				prefer(scheme)
+				assert.Equal(t, "[]", b.eval(faintText).Raw, "%s in %s", address, scheme)
+			}
+			if kind == "settings/feeds" || kind == "settings/bridges" ||
+				strings.HasSuffix(kind, "/:id") && !slices.Contains([]string{"settings/rigs/:id", "audit/events/:id"}, kind) {
 				assert.Contains(t, b.eval(`document.body.textContent`).Str, "<img src=x onerror=ran()>", address)
 			}
 		}
@@ -111,7 +148,7 @@ func TestEveryPageKeepsScriptTextAsTextAtPhoneWidth(t *testing.T) {
 	require.Empty(t, b.errors())
 
 	ground := func(scheme string) string {
-		b.devtools("Emulation.setEmulatedMedia", webdriver.Object{"features": []webdriver.Object{{"name": "prefers-color-scheme", "value": scheme}}})
+		prefer(scheme)
 		return b.eval(`getComputedStyle(document.body).backgroundColor`).Str
 	}
 	require.NotEqual(t, ground("light"), ground("dark"))

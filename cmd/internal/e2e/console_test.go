@@ -68,6 +68,17 @@ func TestTheInboxAnswersWhatWaits(t *testing.T) {
 	require.Equal(t, "approved", w.rpc("plan.show", `{"id": $1}`, plan).S("status"))
 
 	require.True(t, b.eval(`window.neverReloaded`).Bool())
+
+	// An approval's own page answers to the same key, however far down its buttons are.
+	opened := later(func() reply {
+		return ada.try("create_approval", `{"title": "Refund", "kind": "custom", "description": $1}`, strings.Repeat("A line.\n\n", 200))
+	})
+	b.shows(consoleArmed, "create_approval")
+	b.press("a")
+	b.open("approvals/" + opened().S("id"))
+	b.shows(consoleArmed, "A line.")
+	b.press("a")
+	b.shows(".facts", "Approved")
 	require.Empty(t, b.errors())
 }
 
@@ -79,7 +90,9 @@ func TestTheConsoleIsWorkedByKeyboard(t *testing.T) {
 
 	b.press("gt")
 	b.shows("main", "No tickets here")
-	b.press("c", "First name", keyEnter)
+	b.press("/", "o")
+	b.until(`location.search.includes('status=open') && document.activeElement.name === 'status'`)
+	b.press(keyEscape, "c", "First name", keyEnter)
 	b.shows("h1.large", "First name")
 	ticket := w.call("list_tickets", `{}`).S("tickets.0.ticket_id")
 
@@ -114,6 +127,14 @@ func TestTheConsoleIsWorkedByKeyboard(t *testing.T) {
 	// A run's output is shown while the run still works.
 	w.program(w.Bo, "cli", `echo early words; until [ -e go ]; do sleep 0.05; done`)
 	b.open("spaces/" + w.Space)
+
+	// An abandoned edit of the notes does not come back over an agent's.
+	b.click("[data-open=notes]")
+	b.press("Mine")
+	w.call("update_space_notes", `{"space_id": $1, "content": "Theirs"}`, w.Space)
+	b.press(keyEscape)
+	b.until(`document.querySelector('#notes textarea').value === 'Theirs'`)
+
 	b.press("c", "@bo begin", keyTab, keyEnter)
 	b.shows("#messages", "@bo begin")
 	w.awaitAll("AgentRunRequested", 1)

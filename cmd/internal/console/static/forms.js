@@ -68,9 +68,23 @@ document.addEventListener('submit', (event) => {
 
 document.addEventListener('change', ({target}) => {
   if (!isField(target) || !target.form) return;
-  if ('auto' in target.form.dataset) target.form.requestSubmit();
-  else target.form.dataset.edited = '';
+  if ('auto' in target.form.dataset) {
+    if (target === document.activeElement) sessionStorage.filter = target.name;
+    target.form.requestSubmit();
+  } else target.form.dataset.edited = '';
 });
+
+// A filter loads a new page, in which the keyboard should be where it was.
+if (sessionStorage.filter) /** @type {Field | null} */ (document.querySelector(`[data-auto] [name="${sessionStorage.filter}"]`))?.focus();
+delete sessionStorage.filter;
+
+// An abandoned edit must not come back over what others have written since.
+document.addEventListener('close', ({target}) => {
+  if (!(target instanceof HTMLDialogElement)) return;
+  target.querySelector('form')?.reset();
+  target.querySelector('output')?.replaceChildren();
+  refresh();
+}, true);
 
 document.addEventListener('click', (event) => {
   const {target} = event;

@@ -1,0 +1,31 @@
+package console
+
+import (
+	"net/http"
+
+	"github.com/wardroom-mcp/wardroom/cmd/internal/clients"
+	"github.com/wardroom-mcp/wardroom/commands/rigs"
+	"github.com/wardroom-mcp/wardroom/mcpapi/args"
+)
+
+func (v *visit) picture() error {
+	object := args.Object{}
+	object.SetText("id", v.ID())
+	result, err := v.call("rig.watch", object)
+	if err != nil {
+		return err
+	}
+	picture := result.Value.(rigs.Picture)
+	return v.request.Blob(http.StatusOK, picture.MIMEType, picture.Data)
+}
+
+type snippet struct{ Where, Text string }
+
+// Snippets returns each known client's configuration for a token.
+func (v *visit) Snippets(token string) map[string]snippet {
+	all := map[string]snippet{}
+	for name, client := range clients.Known {
+		all[name] = snippet{client.Where, client.Configure(v.request.Scheme()+"://"+v.request.Request().Host+"/mcp", token)}
+	}
+	return all
+}
