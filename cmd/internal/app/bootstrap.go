@@ -16,6 +16,7 @@ import (
 	"github.com/wardroom-mcp/wardroom/commands/workspaces"
 	"github.com/wardroom-mcp/wardroom/domain/credential"
 	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/eventstore/seal"
 	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/domain/space"
 	"github.com/wardroom-mcp/wardroom/domain/workspace"
@@ -68,10 +69,4 @@ func (s *Server) ensureOperatorToken(ctx context.Context) error {
 	}
 }
 
-// writeFile replaces a private file whole, so that a reader never sees a part.
-func writeFile(path, line string) error {
-	if err := os.WriteFile(path+".new", []byte(line+"\n"), 0o600); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
-}
+func writeFile(path, line string) error { return seal.WriteFile(path, line+"\n") }
