@@ -70,7 +70,7 @@ dist: BUILD_FLAGS = -trimpath
 dist: build
 	rm -rf 'dist/$(RELEASE)'
 	mkdir -p 'dist/$(RELEASE)'
-	cp -R bin/wardroom $(wildcard README.md LICENSE* docs) 'dist/$(RELEASE)'
+	cp -R bin/wardroom README.md CONTRIBUTING.md docs $(wildcard LICENSE*) 'dist/$(RELEASE)'
 	tar -C dist -czf 'dist/$(RELEASE).tar.gz' '$(RELEASE)'
 	rm -rf 'dist/$(RELEASE)'
 
