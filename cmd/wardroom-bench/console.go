@@ -67,6 +67,8 @@ func fillConsole(ctx context.Context, r *rig, tickets int) (c filledConsole, err
 		return c, err
 	}
 	begun := time.Now().UTC()
+	// The timeline reads a second past its "until", and the load is stamped within one.
+	time.Sleep(time.Second)
 	if err := r.load(ctx, manyTickets(tickets)); err != nil {
 		return c, err
 	}
