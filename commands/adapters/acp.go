@@ -91,7 +91,7 @@ func (c *acpClient) converse(ctx context.Context, conn *acp.ClientSideConnection
 	defer c.mu.Unlock()
 	if turn.Usage != nil {
 		c.usage.InputTokens, c.usage.OutputTokens = turn.Usage.InputTokens, turn.Usage.OutputTokens
-		c.emit(Event{Type: "usage", Usage: new(c.usage)})
+		c.emit(Event{Type: "usage", Usage: new(c.usage), Final: true})
 	}
 	if turn.StopReason != acp.StopReasonEndTurn {
 		return fmt.Errorf("the turn ended with %s", turn.StopReason)

@@ -53,6 +53,10 @@ type Event struct {
 	Text string `json:"text,omitempty"`
 	// Usage is the total so far.
 	Usage *run.Usage `json:"usage,omitempty"`
+	// Model is the one that the program says it uses.
+	Model string `json:"-"`
+	// Final says that the turn is over, so stopping the program would save nothing.
+	Final bool `json:"-"`
 }
 
 // Failure is an error that knows its family.

@@ -20,6 +20,7 @@ import (
 type transcript struct {
 	emit     func(Event)
 	answer   string
+	model    string
 	usage    run.Usage
 	failure  error
 	finished bool
@@ -45,7 +46,9 @@ func (t *transcript) say(text string) {
 	t.emit(Event{Type: "text", Text: text})
 }
 
-func (t *transcript) spent() { t.emit(Event{Type: "usage", Usage: new(t.usage)}) }
+func (t *transcript) spent(final bool) {
+	t.emit(Event{Type: "usage", Usage: new(t.usage), Model: t.model, Final: final})
+}
 
 func sum(object gjson.Result, keys ...string) (total int64) {
 	for _, key := range keys {
@@ -79,9 +82,10 @@ func claude(ctx context.Context, j Job) (string, error) {
 		case "assistant":
 			// A message comes once for each of its blocks, each time with its whole usage.
 			if t.blocks(line.Get("message.content")); line.Get("message.id").Str != counted {
-				counted = line.Get("message.id").Str
+				// The first model is the run's own; a later one may be a subagent's.
+				counted, t.model = line.Get("message.id").Str, cmp.Or(t.model, line.Get("message.model").Str)
 				tokens(line.Get("message.usage"))
-				t.spent()
+				t.spent(false)
 			}
 		case "user":
 			for _, b := range line.Get(`message.content.#(type=="tool_result")#`).Array() {
@@ -93,7 +97,7 @@ func claude(ctx context.Context, j Job) (string, error) {
 			if cost := line.Get("total_cost_usd"); cost.Exists() {
 				t.usage.CostCents = new(cost.Float() * 100)
 			}
-			t.spent()
+			t.spent(true)
 			switch subtype, result := line.Get("subtype").Str, line.Get("result").Str; {
 			case subtype == "error_max_budget_usd":
 				t.failure = Failure{run.OverBudget, "it reached its cost cap"}
@@ -122,7 +126,7 @@ func codex(ctx context.Context, j Job) (string, error) {
 		switch kind := line.Get("type").Str; {
 		case kind == "turn.completed":
 			t.finished, t.usage.InputTokens, t.usage.OutputTokens = true, sum(line, "usage.input_tokens"), sum(line, "usage.output_tokens")
-			t.spent()
+			t.spent(true)
 		case kind == "turn.failed":
 			t.failure = Failure{run.Upstream, line.Get("error.message").Str}
 		case kind == "error": // also sent for a reconnection that then succeeds
@@ -175,7 +179,7 @@ func pi(ctx context.Context, j Job) (string, error) {
 			if cost := m.Get("usage.cost.total"); cost.Exists() {
 				t.usage.CostCents = new(t.usage.Cents() + cost.Float()*100)
 			}
-			t.spent()
+			t.spent(false)
 			// Pi retries by itself, so only the last message tells.
 			if t.failure = nil; m.Get("stopReason").Str == "error" || m.Get("stopReason").Str == "aborted" {
 				t.failure = Failure{run.Upstream, cmp.Or(m.Get("errorMessage").Str, "its answer was aborted")}

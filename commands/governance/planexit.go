@@ -53,7 +53,11 @@ func (h *Handlers) ExitPlanMode(ctx context.Context, by es.Caller, c approval.Ex
 	if s.ExitedBy == "" {
 		return Exited{}, errNotPlanning.Withf("the space is in %s mode, not plan mode; carry on", s.Mode)
 	}
-	return Exited{approval.Approved, approval.ID(s.ExitedBy), "The plan is approved and the space is in chat mode. Carry it out."}, nil
+	next := "Carry it out."
+	if by.Run != "" {
+		next = "If this run began in plan mode, its files stay read-only: end your turn with the plan, for the next run. Otherwise carry it out."
+	}
+	return Exited{approval.Approved, approval.ID(s.ExitedBy), "The plan is approved and the space is in chat mode. " + next}, nil
 }
 
 // planExit returns the conversation's latest request if it is pending or

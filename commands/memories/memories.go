@@ -141,7 +141,23 @@ type Harmonized struct {
 }
 
 // Harmonize records what facts agree on, and opens conflicts where they differ.
+// A pass replaces all beliefs, so it is not for a role that would see only some.
 func (h *Handlers) Harmonize(ctx context.Context, by es.Caller, _ struct{}) (Harmonized, error) {
+	role, err := h.role(ctx, by, by.Agent, "")
+	if err != nil {
+		return Harmonized{}, err
+	}
+	err = h.domains.View(ctx, by, only, func(d memory.Domains) error {
+		for domain := range d.Known {
+			if d.Access(domain.Name(), role) == memory.None {
+				return es.ErrDenied.Withf("harmonising covers every domain, and the role %s may not read them all; leave it to an agent whose role may", role)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return Harmonized{}, err
+	}
 	survey, err := h.find.Survey(ctx, by)
 	if err != nil {
 		return Harmonized{}, err

@@ -132,7 +132,7 @@ func (h *Handlers) Get(ctx context.Context, by es.Caller, key objective.ID) (o o
 	return o, err
 }
 
-// Pause starts no further run. One in progress may finish.
+// Pause starts no further run. One in progress may finish, and the queue passes over one that is pending.
 func (h *Handlers) Pause(ctx context.Context, by es.Caller, key objective.ID) (objective.Objective, error) {
 	return h.change(ctx, by, key, objective.Halt{ID: key, To: objective.Paused}.Decide)
 }

@@ -88,7 +88,9 @@ func (r *Runner) lead(ctx context.Context) error {
 	defer conn.Close(context.WithoutCancel(ctx))
 	tick := time.NewTicker(patrol)
 	defer tick.Stop()
-	wake, stop := r.Kernel.Watcher.Watch(func(e es.Record) bool { return strings.HasPrefix(e.Type, "AgentRun") || e.Type == "AskOpened" })
+	wake, stop := r.Kernel.Watcher.Watch(func(e es.Record) bool {
+		return strings.HasPrefix(e.Type, "AgentRun") || e.Type == "AskOpened" || e.Type == "ObjectiveMoved"
+	})
 	defer stop()
 	for leading, due := false, true; ; {
 		// The lock lasts as long as the session, so for the leader this is a ping.
@@ -138,5 +140,9 @@ func (r *Runner) bury(ctx context.Context, e run.Entry) error {
 		return err // it was this node's, and has just ended
 	}
 	_ = os.RemoveAll(r.Folders.Private(e.Workspace, e.ID)) // its token is about to die anyway
-	return r.Runs.Finish(ctx, lost, run.Failure(run.Lost, "the server stopped while it was running"))
+	o := run.Failure(run.Lost, "the server stopped while it was running")
+	if o.Usage, err = loggedUsage(r.Folders.Log(e.Workspace, e.ID)); err != nil {
+		slog.WarnContext(ctx, "cannot read all that a lost run spent", "run", e.ID, "error", err)
+	}
+	return r.Runs.Finish(ctx, lost, o)
 }

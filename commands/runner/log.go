@@ -2,6 +2,7 @@ package runner
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -60,9 +61,9 @@ func (m *meter) emit(e adapters.Event) {
 	defer m.mu.Unlock()
 	if m.heard = m.runner.Kernel.Now(); e.Usage != nil {
 		if m.usage = *e.Usage; m.usage.CostCents == nil {
-			m.usage.CostCents = m.runner.Price(m.turn.Model, m.usage)
+			m.usage.CostCents = cmp.Or(m.runner.Price(m.turn.Model, m.usage), m.runner.Price(e.Model, m.usage))
 		}
-		if e.Usage = &m.usage; m.usage.Cents() >= m.turn.cap {
+		if e.Usage = &m.usage; m.usage.Cents() >= m.turn.cap && !e.Final {
 			m.kill(adapters.Failure{Fault: run.OverBudget, Why: fmt.Sprintf("it reached its cost cap of %g cents", m.turn.cap)})
 		}
 	}
@@ -133,6 +134,19 @@ func (r *Runner) Log(ctx context.Context, by es.Caller, f Follow) (Log, error) {
 		case <-time.After(200 * time.Millisecond):
 		}
 	}
+}
+
+// loggedUsage returns the last total in a run's log, as far as that can be read.
+func loggedUsage(path string) (total run.Usage, err error) {
+	for page := (Log{HasMore: true}); page.HasMore && err == nil; {
+		page, err = readLog(path, page.Next)
+		for _, line := range page.Items {
+			if line.Usage != nil {
+				total = *line.Usage
+			}
+		}
+	}
+	return total, err
 }
 
 func readLog(path string, offset int64) (Log, error) {

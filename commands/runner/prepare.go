@@ -3,22 +3,29 @@ package runner
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/wardroom-mcp/wardroom/commands"
 	"github.com/wardroom-mcp/wardroom/commands/adapters"
 	"github.com/wardroom-mcp/wardroom/commands/runs"
 	"github.com/wardroom-mcp/wardroom/commands/sandbox"
 	"github.com/wardroom-mcp/wardroom/commands/workdir"
+	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/domain/repo"
 	"github.com/wardroom-mcp/wardroom/domain/run"
 	"github.com/wardroom-mcp/wardroom/domain/ticket"
+	"github.com/wardroom-mcp/wardroom/eventstore"
 )
 
 // launch prepares a run and hands it to its adapter.
@@ -29,9 +36,27 @@ func (r *Runner) launch(ctx context.Context, t *turn, emit func(adapters.Event))
 	}
 	defer os.RemoveAll(job.Private) //nolint:errcheck // it holds only a token that is about to die
 	if err := r.prepare(ctx, t, &job); err != nil {
-		return "", adapters.Failure{Fault: run.Infrastructure, Why: err.Error()}
+		return "", adapters.Failure{Fault: run.Infrastructure, Why: t.explain(ctx, err)}
 	}
-	return r.Adapters[t.runtime.Family](ctx, job)
+	answer, err := r.Adapters[t.runtime.Family](ctx, job)
+	if _, sql := errors.AsType[*pgconn.PgError](err); t.runtime.Family == runs.Builtin && (sql || eventstore.Outage(err)) {
+		err = errors.New(t.explain(ctx, err))
+	}
+	return answer, err
+}
+
+// explain returns what the conversation may read of an error on the server's side:
+// a refusal, or git's complaint. Any other cause goes only to the server's log.
+func (t *turn) explain(ctx context.Context, err error) string {
+	if _, git := errors.AsType[*exec.ExitError](err); git || es.CodeOf(err) != "" {
+		return err.Error()
+	}
+	if ctx.Err() != nil {
+		return ctx.Err().Error()
+	}
+	reference := rand.Text()[:10]
+	slog.ErrorContext(ctx, "a run failed", "run", t.ID, "reference", reference, "error", err)
+	return "internal error; the server's log has it under the reference " + reference
 }
 
 func (r *Runner) prepare(ctx context.Context, t *turn, job *adapters.Job) (err error) {
@@ -76,7 +101,7 @@ func (r *Runner) provide(ctx context.Context, t *turn, work ticket.Ticket) (path
 	for _, c := range wanted {
 		i := slices.IndexFunc(repos, func(each repo.Repo) bool { return each.ID == c.Repo })
 		if i < 0 {
-			return nil, fmt.Errorf("the repo %s is not registered", c.Repo)
+			return nil, es.ErrNotFound.Withf("the repo %s is not registered", c.Repo)
 		}
 		path, err := r.Folders.Provide(ctx, t.by.Workspace, t.Space,
 			workdir.Copy{Repo: c.Repo, Name: repos[i].Name, Source: repos[i].Path, Commit: c.Commit, Branch: branch}, !t.runtime.Unconfined)
@@ -94,7 +119,7 @@ func (r *Runner) confine(t *turn, job *adapters.Job) error {
 	definition, readable := rt.Agent.DefinitionPath, slices.Clone(rt.ReadPaths)
 	if definition != "" {
 		if info, err := os.Stat(definition); err != nil || !info.Mode().IsRegular() || !filepath.IsAbs(definition) {
-			return errors.New("the agent's agent_md_path must be the absolute path of a file on this node; correct or clear it")
+			return es.ErrInvalid.Withf("the agent's agent_md_path must be the absolute path of a file on this node; correct or clear it")
 		}
 		readable = append(readable, definition)
 	}
@@ -119,7 +144,7 @@ func (r *Runner) confine(t *turn, job *adapters.Job) error {
 	}
 	for _, path := range slices.Concat([]string{"/usr"}, readable, rt.WritePaths) {
 		if slices.ContainsFunc(r.Secret, func(secret string) bool { return within(secret, path) || within(path, secret) }) {
-			return fmt.Errorf("a run would see the server's own data through %s; list a narrower path on the profile, or move --data", path)
+			return es.ErrInvalid.Withf("a run would see the server's own data through %s; list a narrower path on the profile, or move --data", path)
 		}
 	}
 	return sandbox.Give(job.Private)

@@ -99,7 +99,7 @@ func (r *Runner) supervise(server context.Context, t *turn) run.Outcome {
 	defer kill(nil)
 	m, err := r.meter(t, kill)
 	if err != nil {
-		return run.Failure(run.Infrastructure, err.Error())
+		return run.Failure(run.Infrastructure, t.explain(ctx, err))
 	}
 	r.working.Go(func() { r.guard(ctx, t, m, kill) })
 	answer, err := r.launch(ctx, t, m.emit)
@@ -118,7 +118,7 @@ func (r *Runner) supervise(server context.Context, t *turn) run.Outcome {
 	return o
 }
 
-// delivered reports whether the run has called a tool. If that cannot be told, it has.
+// delivered reports whether the run has called a tool, or ended plan mode. If that cannot be told, it has.
 func (r *Runner) delivered(ctx context.Context, t *turn, tool string) bool {
 	head, err := r.Kernel.Store.Head(ctx)
 	if err != nil || head <= t.since {
@@ -126,7 +126,7 @@ func (r *Runner) delivered(ctx context.Context, t *turn, tool string) bool {
 	}
 	for batch, err := range r.Kernel.Store.Subscribe(ctx, t.since) {
 		called := func(e es.Record) bool {
-			return e.Actor.Run == t.ID && e.Tool == tool && !strings.HasPrefix(e.Type, "Call")
+			return e.Actor.Run == t.ID && (e.Tool == tool && !strings.HasPrefix(e.Type, "Call") || e.Type == space.PlanExited{}.EventType())
 		}
 		if err != nil || slices.ContainsFunc(batch, called) {
 			return true

@@ -12,28 +12,51 @@ import (
 	"github.com/wardroom-mcp/wardroom/domain/message"
 	"github.com/wardroom-mcp/wardroom/domain/roster"
 	"github.com/wardroom-mcp/wardroom/domain/run"
+	"github.com/wardroom-mcp/wardroom/domain/space"
 	"github.com/wardroom-mcp/wardroom/domain/wake"
 )
 
 // maxAttempts bounds the server's own retries of a lost run.
 const maxAttempts = 3
 
-// Reactor turns wakes into runs, retries lost answers and enforces budgets.
+// Reactor turns wakes into runs, retries lost answers, follows up approved plans and enforces budgets.
 func (h *Handlers) Reactor() *commands.Reactor {
-	return commands.NewReactor("runs", commands.When(h.woken), commands.When(h.lost), commands.When(h.crossed))
+	return commands.NewReactor("runs", commands.When(h.woken), commands.When(h.lost), commands.When(h.planExited), commands.When(h.crossed))
 }
 
 func (h *Handlers) woken(ctx context.Context, r *commands.Reaction, m es.Meta, e wake.Requested) error {
-	_, err := h.Request(ctx, r.By, id.Derive[id.Run](m.ID), run.Order{Subject: run.Subject{
+	return h.follow(ctx, r, m, run.Order{Subject: run.Subject{
 		Agent: e.Agent, Space: e.Space, Conversation: e.Conversation, Reason: e.Reason, Message: e.Message, Ticket: e.Ticket, Team: e.Team,
 	}})
+}
+
+// planExited hands an approved plan to a new run, because the one that left
+// plan mode keeps its read-only sandbox. A run's owner starts the next by itself.
+func (h *Handlers) planExited(ctx context.Context, r *commands.Reaction, m es.Meta, _ space.PlanExited) error {
+	if m.Actor.Run == "" {
+		return nil
+	}
+	planner, err := h.Get(ctx, r.By, m.Actor.Run)
+	if err != nil || planner.Owner != "" || planner.PipelineRun != "" {
+		return err
+	}
+	planner.Reason = wake.FollowUp
+	return h.follow(ctx, r, m, run.Order{
+		Subject: planner.Subject, Checkouts: planner.Checkouts,
+		Prompt: "The plan is approved and the space is in chat mode. Carry out what is left of it.",
+	})
+}
+
+// follow requests the one run that follows from an event, or says in the conversation why there is none.
+func (h *Handlers) follow(ctx context.Context, r *commands.Reaction, m es.Meta, o run.Order) error {
+	_, err := h.Request(ctx, r.By, id.Derive[id.Run](m.ID), o)
 	if err == nil || errors.Is(err, ErrNoRuntime) {
 		return nil // an agent that connects by itself finds the message in the space
 	}
 	if commands.Passing(err) {
 		return err
 	}
-	why := message.Message{Space: e.Space, Conversation: e.Conversation, Type: message.System, Content: "No run was started: " + err.Error()}
+	why := message.Message{Space: o.Space, Conversation: o.Conversation, Type: message.System, Content: "No run was started: " + err.Error()}
 	_, err = h.spaces.Post(ctx, r.By, message.Post{Message: why})
 	return err
 }

@@ -15,7 +15,7 @@ type Entry struct {
 	Writes bool
 	// Asking says that it waits for a peer's answer.
 	Asking bool
-	// Awaited says that some run waits for its agent's answer.
+	// Awaited says that somebody waits for its agent's answer.
 	Awaited bool
 }
 

@@ -133,6 +133,8 @@ func (q *Queries) Running(ctx context.Context, by es.Caller) (map[id.Agent]int, 
 }
 
 // Queue returns every workspace's runs that have not ended, oldest first, without their capacity.
+// It leaves out the pending run of a paused goal. The ask of an agent that
+// connects by itself counts as waiting, because a run may be waiting for that agent.
 func (q *Queries) Queue(ctx context.Context, now time.Time) ([]run.Entry, error) {
 	type row struct {
 		run.Entry
@@ -141,12 +143,14 @@ func (q *Queries) Queue(ctx context.Context, now time.Time) ([]run.Entry, error)
 	rows, err := projections.All[row](ctx, q.models, `
 		WITH waiting AS MATERIALIZED (
 			SELECT a.workspace_id, run_id, to_agent_id FROM open_asks a
-			JOIN runs r ON (r.id, r.workspace_id) = (a.run_id, a.workspace_id) WHERE deadline > $1 AND ended_at IS NULL)
+			LEFT JOIN runs r ON (r.id, r.workspace_id) = (a.run_id, a.workspace_id) WHERE deadline > $1 AND ended_at IS NULL)
 		SELECT r.workspace_id AS workspace, r.id, agent_id AS agent, space_id AS space, status = 'running' AS running, s.mode,
 			(r.workspace_id, r.id) IN (SELECT workspace_id, run_id FROM waiting) AS asking,
 			(r.workspace_id, agent_id) IN (SELECT workspace_id, to_agent_id FROM waiting) AS awaited
 		FROM runs r JOIN spaces s ON (s.id, s.workspace_id) = (r.space_id, r.workspace_id)
-		WHERE ended_at IS NULL ORDER BY position`, now)
+		WHERE ended_at IS NULL AND (status = 'running' OR NOT EXISTS (
+			SELECT FROM objectives o WHERE (o.workspace_id, o.id, o.status) = (r.workspace_id, r.owner_id, 'paused')))
+		ORDER BY position`, now)
 	entries := make([]run.Entry, len(rows))
 	for i, r := range rows {
 		r.Writes = r.Mode.Writes()

@@ -160,6 +160,7 @@ type Checkout struct {
 	FullName  string  `json:"full_name"`
 	LocalPath *string `json:"local_path"`
 	Isolated  *bool   `json:"is_isolated_copy,omitempty"`
+	Branch    string  `json:"branch,omitempty"`
 }
 
 // RepoList is the result of list_repos.
@@ -183,7 +184,9 @@ func (q *Queries) ListRepos(ctx context.Context, by es.Caller, f RepoFilter) (Re
 			item = Checkout{ID: r.ID, FullName: cmp.Or(r.FullName, r.Name), Isolated: new(false)}
 			if in := cmp.Or(f.SpaceID, by.Governed); in != "" {
 				item.LocalPath = es.OrNull(q.CopyOf(by.Workspace, in, r.ID))
-				*item.Isolated = item.LocalPath != nil
+				if *item.Isolated = item.LocalPath != nil; *item.Isolated {
+					item.Branch = branchOf(*item.LocalPath)
+				}
 			}
 		}
 		result.Repos = append(result.Repos, item)

@@ -18,6 +18,7 @@ import (
 
 	"github.com/wardroom-mcp/wardroom/cmd/internal/app"
 	"github.com/wardroom-mcp/wardroom/commands"
+	"github.com/wardroom-mcp/wardroom/commands/access"
 	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/domain/run"
 )
@@ -95,6 +96,8 @@ func TestARunWorksInItsOwnCopyAndSeesNothingOfTheServer(t *testing.T) {
 		checkout, filepath.Join(n.config.Data, app.TokenFile)))
 	w.post("@ada edit")
 	require.Equal(t, "two\nconv/"+strings.TrimPrefix(w.Space, "spc_")+"\nada\n600\n[token]", w.completedRun(1).S("last_message"))
+	branch := func() string { return w.call("list_repos", `{"space_id": $1}`, w.Space).S("repos.0.branch") }
+	require.Equal(t, "conv/"+strings.TrimPrefix(w.Space, "spc_"), branch())
 	w.post("@ada again")
 	require.True(t, strings.HasPrefix(w.completedRun(2).S("last_message"), "mine"), "the copy is kept between runs")
 	state, err := exec.Command("sh", "-c", `cd "$0"; git status --short; git rev-list --all; cat file.txt`, checkout).Output()
@@ -104,12 +107,20 @@ func TestARunWorksInItsOwnCopyAndSeesNothingOfTheServer(t *testing.T) {
 	w.rpc("space.update", `{"id": $1, "mode": "review"}`, w.Space)
 	w.requestRun("pinned", w.Ada, run.Order{Prompt: "Review", Checkouts: []run.Checkout{{Repo: id.Repo(repo), Commit: commits[0]}}})
 	require.Equal(t, "one\n600\n[token]", w.completedRun(3).S("last_message"), "a reviewer's copy is at the commit, and read-only")
+	require.Empty(t, branch())
 	w.requestRun("absent", w.Ada, run.Order{Prompt: "Review", Checkouts: []run.Checkout{{Repo: id.Repo(repo), Commit: strings.Repeat("a", 40)}}})
 	require.Equal(t, "sandboxInfrastructure", w.completedRun(4).S("error_family"))
+	require.Contains(t, w.completedRun(4).S("error"), "git: ")
 
 	w.rpc("profile.update", `{"id": $1, "read_paths": [$2]}`, profile, filepath.Dir(n.config.Data))
 	w.post("@ada look")
 	require.Contains(t, w.completedRun(5).S("error"), "the server's own data")
+
+	private := filepath.Join(n.config.Data, "work", w.Workspace, "runs")
+	require.NoError(t, os.RemoveAll(private))
+	require.NoError(t, os.WriteFile(private, nil, 0o600))
+	w.post("@ada trip")
+	require.Regexp(t, `^internal error; .* reference \w+$`, w.completedRun(6).S("error"))
 }
 
 func TestATicketsRunGetsItsBranchAndDefinitionAndItsFolderIsSwept(t *testing.T) {
@@ -226,6 +237,82 @@ func TestAnotherNodeTakesOverTheQueue(t *testing.T) {
 	n.stop(t)
 	require.Contains(t, (<-started).Task, "two")
 	require.Equal(t, "processLost", gjson.GetBytes(other.await(t, 0, "AgentRunCompleted").Data, "error_family").Str)
+}
+
+func TestTheQueueAtItsEdges(t *testing.T) {
+	t.Parallel()
+	n := start(t, runsLimit(1))
+
+	t.Run("a lost run is charged what its log holds", func(t *testing.T) {
+		w := n.world(t)
+		started := w.runsHeld(w.Bo)
+		w.post("@bo hold the only place")
+		held := <-started
+		w.program(w.Ada, "cli", `true`)
+		w.requestRun("lost", w.Ada, run.Order{Prompt: "Spend"})
+		lost, err := n.Runs().Get(t.Context(), commands.System("test").In(id.Workspace(w.Workspace)), id.Derive[id.Run]("lost"))
+		require.NoError(t, err)
+		// This is what a node leaves behind when it is killed.
+		log := `{"type":"usage","usage":{"cost_cents":5}}` + "\n" + strings.Repeat(`{"type":"text"}`+"\n", 20000) +
+			`{"type":"usage","usage":{"cost_cents":7}}` + "\n" + `{"type":"us`
+		require.NoError(t, os.WriteFile(filepath.Join(n.config.Data, "work", w.Workspace, "logs", string(lost.ID)+".jsonl"), []byte(log), 0o600))
+		require.NoError(t, n.Runs().Engage(t.Context(), lost, access.NewToken()))
+		_, err = n.Runs().Start(t.Context(), lost, run.Launch{})
+		require.NoError(t, err)
+		require.Equal(t, []string{"processLost", "7"}, w.completedRun(1).Strings("[error_family,cost_cents]"))
+		require.Equal(t, "7", w.rpc("budget.list", `{}`).S("items.0.spent_cents"))
+		w.rpc("run.stop", `{"id": $1}`, held.ID)
+	})
+
+	t.Run("a paused goal's run waits", func(t *testing.T) {
+		w := n.world(t)
+		started := w.runsHeld(w.Ada)
+		w.post("@ada first")
+		first := <-started
+		goal := w.post("/goal @ada pursue").S("objective_id")
+		w.awaitAll("AgentRunRequested", 2)
+		w.rpc("objective.pause", `{"id": $1}`, goal)
+		w.post("@ada last")
+		w.rpc("run.stop", `{"id": $1}`, first.ID)
+		next := <-started
+		require.Contains(t, next.Task, "last")
+		w.rpc("run.stop", `{"id": $1}`, next.ID)
+		w.completedRun(2)
+		w.rpc("objective.resume", `{"id": $1}`, goal)
+		require.Contains(t, (<-started).Task, "run 1 ")
+		w.rpc("objective.cancel", `{"id": $1}`, goal)
+	})
+
+	t.Run("a place is lent through an agent that connects by itself", func(t *testing.T) {
+		w := n.world(t)
+		outsider := w.rpc("agent.create", `{"name": "cy", "adapter": "external"}`).S("id")
+		w.script(w.Bo, func(scripted) string { return "9030" })
+		w.script(w.Ada, func(r scripted) string {
+			return r.do("ask_agent", `{"to_agent_name": "cy", "message": "Which port?"}`).S("reply")
+		})
+		w.post("@ada find out")
+		pair := w.awaitAll("AskOpened", 1)[0].Get("question.space_id").Str
+		cy := w.as(outsider, "")
+		require.Equal(t, "9030", cy.call("ask_agent", `{"to_agent_name": "bo", "message": "Which port?", "timeout_seconds": 30}`).S("reply"))
+		cy.call("send_message", `{"space_id": $1, "content": "9030"}`, pair)
+		require.Equal(t, "9030", w.completedRun(2).S("last_message"))
+	})
+
+	t.Run("an approved plan gets a run that can write", func(t *testing.T) {
+		w := n.world(t)
+		w.rpc("space.update", `{"id": $1, "mode": "plan"}`, w.Space)
+		w.rpc("approval.decide", `{"id": $1, "decision": "approve"}`, w.as(w.Ada, w.Space).call("exit_plan_mode", `{}`).S("approval_id"))
+		w.script(w.Ada, func(r scripted) string {
+			if strings.Contains(r.Prompt, "Its files are read-only") {
+				assert.Contains(t, r.do("exit_plan_mode", `{}`).S("message"), "end your turn")
+			}
+			return r.Task
+		})
+		w.post("@ada go on")
+		require.Empty(t, w.completedRun(1).S("error_family"))
+		require.Equal(t, "followUp", w.completedRun(2).S("reason"))
+		require.Contains(t, w.completedRun(2).S("last_message"), "Carry out")
+	})
 }
 
 func TestTwoHundredRunsDrainInOrderAndWithinCapacity(t *testing.T) {

@@ -115,12 +115,25 @@ func TestABudgetStopsARunAndPausesItsAgent(t *testing.T) {
 	require.Equal(t, "active", w.rpc("budget.set", `{"agent_id": $1, "monthly_cents": 500}`, w.Ada).S("lifecycle_status"))
 }
 
-func TestAGoalCannotRaiseTheServersCostCap(t *testing.T) {
+func TestTheServersCostCapStopsAnyRunThatIsStillSpending(t *testing.T) {
 	t.Parallel()
-	w := start(t, func(c *app.Config) { c.RunCapCents = 100 }).world(t)
+	w := start(t, runtimePrices, func(c *app.Config) { c.RunCapCents = 100 }).world(t)
 	w.program(w.Ada, "pi", `echo '{"type":"message_end","message":{"role":"assistant","usage":{"cost":{"total":1.25}}}}'; sleep 600`)
 	w.post("/goal @ada spend")
-	require.Equal(t, "it reached its cost cap of 100 cents", w.completedRun(1).S("error"))
+	require.Equal(t, "it reached its cost cap of 100 cents", w.completedRun(1).S("error"), "a goal cannot raise it")
+
+	w = w.node.world(t)
+	w.program(w.Ada, "claude", `echo '{"type":"assistant","message":{"id":"1","model":"m","usage":{"output_tokens":20000}}}'; sleep 600`)
+	w.post("@ada spend")
+	require.Equal(t, []string{"budgetExceeded", "200"}, w.completedRun(1).Strings("[error_family,cost_cents]"))
+
+	// Like the real program, the stand-in takes a moment to exit.
+	w.rpc("agent.update", `{"id": $1, "model": "m"}`, w.Bo)
+	w.program(w.Bo, "codex", `echo '{"type":"item.completed","item":{"type":"agent_message","text":"Done"}}'
+		echo '{"type":"turn.completed","usage":{"output_tokens":20000}}'; sleep 0.3`)
+	w.post("@bo spend")
+	require.Equal(t, []string{"completed", "200"}, w.completedRun(2).Strings("[status,cost_cents]"))
+	require.Equal(t, "Done", w.call("get_messages", `{"space_id": $1, "limit": 1}`, w.Space).S("messages.0.content"))
 }
 
 // runtimeTurn answers one request to a scripted model.
