@@ -105,7 +105,7 @@ func (h *Handlers) Complete(ctx context.Context, by es.Caller, c objective.Compl
 		if err != nil {
 			return Completed{}, err
 		}
-		c.Only = owner(r.Subject)
+		c.Only, c.From = owner(r.Subject), r.Conversation
 	}
 	events, err := h.books.Change(ctx, by, objective.Key, c.Decide)
 	if err != nil {

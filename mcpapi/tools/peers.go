@@ -1,12 +1,8 @@
 package tools
 
 import (
-	"context"
-
 	"github.com/wardroom-mcp/wardroom/commands/objectives"
 	"github.com/wardroom-mcp/wardroom/commands/peers"
-	"github.com/wardroom-mcp/wardroom/domain/es"
-	"github.com/wardroom-mcp/wardroom/domain/objective"
 	"github.com/wardroom-mcp/wardroom/domain/policy"
 	"github.com/wardroom-mcp/wardroom/mcpapi"
 )
@@ -44,13 +40,7 @@ func Peers(h *peers.Handlers) []mcpapi.Tool {
 
 // Objectives declares the tool that ends a durable goal.
 func Objectives(h *objectives.Handlers) []mcpapi.Tool {
-	complete := func(ctx context.Context, by es.Caller, c objective.Complete) (objectives.Completed, error) {
-		if by.Run != "" {
-			c.From = by.Conversation
-		}
-		return h.Complete(ctx, by, c)
-	}
-	return []mcpapi.Tool{mcpapi.Command(complete, mcpapi.Spec{
+	return []mcpapi.Tool{mcpapi.Command(h.Complete, mcpapi.Spec{
 		Name:        "complete_goal",
 		Description: "Report that your /goal or /loop is achieved, which stops its runs. Not for the goals of create_goal.",
 	})}
