@@ -97,7 +97,10 @@ func (v Verifier) Verify(export io.Reader) (Report, error) {
 	lines.Buffer(make([]byte, 256<<10), maxLine)
 	var first frame
 	if !lines.Scan() || json.Unmarshal(lines.Bytes(), &first) != nil || first.Header == nil {
-		return c.Report, cmp.Or(lines.Err(), errors.New("this is not the output of `wardroom audit export`, or it was saved in another encoding"))
+		if err := lines.Err(); err != nil && !errors.Is(err, bufio.ErrTooLong) {
+			return c.Report, err
+		}
+		return c.Report, errors.New("this is not the output of `wardroom audit export`, or it was saved in another encoding")
 	}
 	if first.Header.Format > exportFormat {
 		return c.Report, fmt.Errorf("a newer Wardroom made this export (format %d, not %d); upgrade this one", first.Header.Format, exportFormat)

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/wardroom-mcp/wardroom/domain/es"
 )
 
@@ -169,13 +171,14 @@ func (d *decoder) number(s *Schema, raw json.RawMessage, target reflect.Value, p
 }
 
 func (d *decoder) list(s *Schema, raw json.RawMessage, target reflect.Value, path string) {
+	// Counted first, since a million empty items would take 100 MB to hold.
+	if n := gjson.GetBytes(raw, "#").Int(); bytes.HasPrefix(raw, []byte("[")) && n > int64(s.maxItems) {
+		d.problem(path, "has %d items, and the limit is %d", n, s.maxItems)
+		return
+	}
 	var items []json.RawMessage
 	if absent(raw) || json.Unmarshal(raw, &items) != nil {
 		d.problem(path, "must be a list, not %.40s", raw)
-		return
-	}
-	if len(items) > s.maxItems {
-		d.problem(path, "has %d items, and the limit is %d", len(items), s.maxItems)
 		return
 	}
 	target.Set(reflect.MakeSlice(s.GoType, len(items), len(items)))

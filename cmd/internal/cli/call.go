@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
@@ -59,7 +58,7 @@ func (e *env) toolArguments(words []string) (json.RawMessage, error) {
 	document := []byte(words[0])
 	if words[0] == "-" {
 		var err error
-		if document, err = io.ReadAll(e.in); err != nil {
+		if document, err = readInput("standard input", e.in); err != nil {
 			return nil, fmt.Errorf("read the arguments: %w", err)
 		}
 	}

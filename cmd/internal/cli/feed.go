@@ -3,7 +3,6 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -19,7 +18,7 @@ func feedImportCommand(e *env) *cobra.Command {
 		Short: "Subscribe to the feeds of an OPML file",
 		Args:  usage(cobra.ExactArgs(1)),
 		RunE: func(c *cobra.Command, words []string) error {
-			file, err := os.ReadFile(words[0])
+			file, err := readFile(words[0])
 			if err != nil {
 				return err
 			}

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"reflect"
 	"strconv"
@@ -84,7 +83,7 @@ func encode(schema *args.Schema, text string) (json.RawMessage, error) {
 	document := []byte(text)
 	if file, ok := strings.CutPrefix(text, "@"); ok {
 		var err error
-		if document, err = os.ReadFile(file); err != nil {
+		if document, err = readFile(file); err != nil {
 			return nil, err
 		}
 	}

@@ -3,7 +3,6 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
@@ -19,7 +18,7 @@ func pipelineSaveCommand(e *env) *cobra.Command {
 		Short: "Save a template from a YAML or JSON file, or its next version",
 		Args:  usage(cobra.ExactArgs(1)),
 		RunE: func(c *cobra.Command, words []string) error {
-			source, err := os.ReadFile(words[0])
+			source, err := readFile(words[0])
 			if err != nil {
 				return err
 			}

@@ -94,7 +94,7 @@ func (e *env) publicKey(given string) (note.Verifier, error) {
 		}
 		given = filepath.Join(data, app.PublicKeyFile)
 	}
-	content, err := os.ReadFile(given)
+	content, err := readFile(given)
 	if err != nil {
 		return nil, fmt.Errorf("read the public key: %w; give --key the %s from the data folder of a node that seals", err, app.PublicKeyFile)
 	}
@@ -115,7 +115,7 @@ func (e *env) trusted(key note.Verifier, f verifyFlags) (all []seal.Checkpoint, 
 		}
 	}
 	for _, file := range files {
-		content, err := os.ReadFile(file)
+		content, err := readFile(file)
 		if err != nil {
 			return nil, err
 		}
@@ -177,7 +177,7 @@ func (e *env) verifyLog(c *cobra.Command, key note.Verifier, f verifyFlags) (err
 }
 
 func (e *env) verifyProof(key note.Verifier, file string) error {
-	content, err := os.ReadFile(file)
+	content, err := readFile(file)
 	if err != nil {
 		return err
 	}
