@@ -16,10 +16,10 @@ import (
 	"github.com/wardroom-mcp/wardroom/commands/workspaces"
 	"github.com/wardroom-mcp/wardroom/domain/credential"
 	"github.com/wardroom-mcp/wardroom/domain/es"
-	"github.com/wardroom-mcp/wardroom/eventstore/seal"
 	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/domain/space"
 	"github.com/wardroom-mcp/wardroom/domain/workspace"
+	"github.com/wardroom-mcp/wardroom/eventstore/seal"
 )
 
 func (s *Server) bootstrap(ctx context.Context) error {
