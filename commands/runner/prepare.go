@@ -3,7 +3,6 @@ package runner
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -54,9 +53,7 @@ func (t *turn) explain(ctx context.Context, err error) string {
 	if ctx.Err() != nil {
 		return ctx.Err().Error()
 	}
-	reference := rand.Text()[:10]
-	slog.ErrorContext(ctx, "a run failed", "run", t.ID, "reference", reference, "error", err)
-	return "internal error; the server's log has it under the reference " + reference
+	return commands.Internal(ctx, "a run failed", slog.Any("run", t.ID), err).Error()
 }
 
 func (r *Runner) prepare(ctx context.Context, t *turn, job *adapters.Job) (err error) {

@@ -2,7 +2,6 @@ package gate
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -11,17 +10,11 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/wardroom-mcp/wardroom/commands"
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/eventstore"
 	"github.com/wardroom-mcp/wardroom/mcpapi"
 )
-
-// InternalError is a failure whose cause is only in the server's log.
-type InternalError struct{ Reference string }
-
-func (e *InternalError) Error() string {
-	return "internal error; the server's log has it under the reference " + e.Reference
-}
 
 var (
 	errOutage = es.ErrUnavailable.Withf("the server's database, or a service that this call needs, cannot be reached just now; repeat the call")
@@ -40,7 +33,7 @@ func conceal(ctx context.Context, tool string, err error) error {
 	if unknown, ok := errors.AsType[*mcpapi.UnknownError](err); ok {
 		return es.ErrNotFound.Withf("%s", unknown) // from a call made by a handler
 	}
-	if internal, ok := errors.AsType[*InternalError](err); ok {
+	if internal, ok := errors.AsType[*commands.InternalError](err); ok {
 		return internal
 	}
 	if ctx.Err() != nil {
@@ -50,9 +43,7 @@ func conceal(ctx context.Context, tool string, err error) error {
 		outages.Do(func() { slog.WarnContext(ctx, "a call met an outage", "tool", tool, "error", err) })
 		return errOutage
 	}
-	internal := &InternalError{Reference: rand.Text()[:10]}
-	slog.ErrorContext(ctx, "a call failed", "tool", tool, "reference", internal.Reference, "error", err)
-	return internal
+	return commands.Internal(ctx, "a call failed", slog.String("tool", tool), err)
 }
 
 // recoverTo turns a panic into an error. The MCP library runs handlers on
@@ -64,7 +55,7 @@ func recoverTo(err *error) {
 }
 
 func outcome(err error) string {
-	if _, ok := errors.AsType[*InternalError](err); ok {
+	if _, ok := errors.AsType[*commands.InternalError](err); ok {
 		return "internal"
 	}
 	if code := es.CodeOf(err); code != "" || err == nil {

@@ -29,7 +29,7 @@ func TestOnlyRefusalsReachTheCaller(t *testing.T) {
 		func() error { panic("password=hunter2") },
 		func() error { return errors.New("password=hunter2") },
 	} {
-		var internal *InternalError
+		var internal *commands.InternalError
 		require.ErrorAs(t, run(handle), &internal)
 		require.NotContains(t, internal.Error(), "hunter2")
 	}

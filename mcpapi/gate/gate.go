@@ -112,7 +112,7 @@ type request struct {
 }
 
 // Call runs a tool. The error is a refusal (*es.Error), an *mcpapi.UnknownError
-// or an *InternalError, or else the context has ended.
+// or a *commands.InternalError, or else the context has ended.
 func (g *Gate) Call(ctx context.Context, who Identity, name string, arguments json.RawMessage) (mcpapi.Result, error) {
 	return g.CallWith(ctx, who, nil, name, arguments)
 }
