@@ -133,9 +133,13 @@ func (h *Handlers) inspect(ctx context.Context, by es.Caller, plan memory.Supers
 	return done, obstacle, err
 }
 
+func (h *Handlers) checkActive(ctx context.Context, by es.Caller, ref memory.Ref) error {
+	return h.topics.View(ctx, by, ref.Topic, func(t memory.Topic) error { return t.CheckActive(ref.FactID) })
+}
+
 // complete takes a reserved supersession to its end, once however often it runs.
 func (h *Handlers) complete(ctx context.Context, by es.Caller, plan memory.SupersessionReserved) (committed bool, err error) {
-	err = h.topics.View(ctx, by, plan.New.Topic, func(t memory.Topic) error { return t.CheckActive(plan.New.FactID) })
+	err = h.checkActive(ctx, by, plan.New)
 	if err != nil && !errors.Is(err, memory.ErrSuperseded) {
 		return false, err
 	}

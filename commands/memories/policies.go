@@ -27,7 +27,11 @@ func (h *Handlers) ProposePolicy(ctx context.Context, by es.Caller, c memory.Pro
 		return PolicyResult{}, err
 	}
 	for _, source := range c.Sources {
-		if _, _, err := h.locate(ctx, by, source, role); err != nil {
+		_, ref, err := h.locate(ctx, by, source, role)
+		if err == nil {
+			err = h.checkActive(ctx, by, ref)
+		}
+		if err != nil {
 			return PolicyResult{}, fmt.Errorf("source_fact_ids: %w", err)
 		}
 	}

@@ -155,6 +155,7 @@ func TestMemory(t *testing.T) {
 		w.refused("already_superseded", "supersede_fact", `{"fact_id": $1, "superseding_fact_id": $2}`, first, third)
 		w.refused("already_superseded", "supersede_fact", `{"fact_id": $1, "superseding_fact_id": $2}`, third, first)
 		w.refused("invalid_argument", "supersede_fact", `{"fact_id": $1, "superseding_fact_id": $1}`, third)
+		w.as(w.Ada, "").refused("already_superseded", "propose_policy", `{"domain": "ops", "rule": "Use port 80.", "source_fact_ids": [$1]}`, first)
 		late := tick()
 		require.Equal(t, "moved", w.call("search_memory", `{"query": "81", "include_superseded": true}`).S("facts.0.superseded_reason"))
 		w.rpc("fact.restore", `{"id": $1, "reason": "still true"}`, second)
