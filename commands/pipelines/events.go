@@ -101,10 +101,12 @@ func (h *Handlers) makers(ctx context.Context, by es.Caller, m es.Meta) (templat
 		return nil, nil
 	}
 	r, err := h.runs.Get(ctx, by, m.Actor.Run)
-	for key := pipeline.RunID(r.PipelineRun); err == nil && key != ""; {
-		var p pipeline.Run
-		p, err = h.Get(ctx, by, key)
-		templates, key = append(templates, p.Template.ID), p.Parent.Run
+	if err != nil {
+		return nil, err
+	}
+	above, err := h.Above(ctx, by, r)
+	for _, p := range above {
+		templates = append(templates, p.Template.ID)
 	}
 	return templates, err
 }

@@ -150,6 +150,18 @@ func (h *Handlers) Get(ctx context.Context, by es.Caller, key pipeline.RunID) (p
 	return h.pipelines.Load(ctx, by, key)
 }
 
+// Above returns the pipeline run that an agent's run works for, if any, and then those that called it.
+func (h *Handlers) Above(ctx context.Context, by es.Caller, r run.Run) (above []pipeline.Run, _ error) {
+	for key := pipeline.RunID(r.PipelineRun); key != ""; {
+		p, err := h.Get(ctx, by, key)
+		if err != nil {
+			return nil, err
+		}
+		above, key = append(above, p), p.Parent.Run
+	}
+	return above, nil
+}
+
 // Cancel ends a run and stops its work.
 func (h *Handlers) Cancel(ctx context.Context, by es.Caller, key pipeline.RunID) (pipeline.Run, error) {
 	return h.pipelines.Update(ctx, by, key, pipeline.Cancel)

@@ -53,12 +53,15 @@ type Runner struct {
 	Limit int
 	// CapCents is the most that a run may cost. Its order may allow less.
 	CapCents float64
+	// Pools returns the caps that a run shares with others.
+	Pools func(context.Context, es.Caller, run.Run) ([]Pool, error)
 	// Price returns what tokens cost, or nil if that is unknown.
 	Price func(model string, u run.Usage) *float64
 	// Model is that of the built-in runtime, for agents that name none.
 	Model string
 
 	live    sync.Map // the streams of this node's runs
+	pools   pools
 	working sync.WaitGroup
 }
 

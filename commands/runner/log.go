@@ -38,6 +38,7 @@ type Line struct {
 type meter struct {
 	runner *Runner
 	turn   *turn
+	shared *share
 	kill   context.CancelCauseFunc
 
 	mu      sync.Mutex
@@ -47,13 +48,13 @@ type meter struct {
 	usage   run.Usage
 }
 
-func (r *Runner) meter(t *turn, kill context.CancelCauseFunc) (*meter, error) {
+func (r *Runner) meter(t *turn, shared *share, kill context.CancelCauseFunc) (*meter, error) {
 	path := r.Folders.Log(t.by.Workspace, t.ID)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	return &meter{runner: r, turn: t, kill: kill, file: file, heard: r.Kernel.Now()}, err
+	return &meter{runner: r, turn: t, shared: shared, kill: kill, file: file, heard: r.Kernel.Now()}, err
 }
 
 func (m *meter) emit(e adapters.Event) {
@@ -63,8 +64,12 @@ func (m *meter) emit(e adapters.Event) {
 		if m.usage = *e.Usage; m.usage.CostCents == nil {
 			m.usage.CostCents = cmp.Or(m.runner.Price(m.turn.Model, m.usage), m.runner.Price(e.Model, m.usage))
 		}
-		if e.Usage = &m.usage; m.usage.Cents() >= m.turn.cap && !e.Final {
-			m.kill(adapters.Failure{Fault: run.OverBudget, Why: fmt.Sprintf("it reached its cost cap of %g cents", m.turn.cap)})
+		_, spent := m.shared.spend(m.usage.Cents())
+		if spent == nil && m.usage.Cents() >= m.turn.cap {
+			spent = fmt.Errorf("it reached its cost cap of %g cents", m.turn.cap)
+		}
+		if e.Usage = &m.usage; spent != nil && !e.Final {
+			m.kill(adapters.Failure{Fault: run.OverBudget, Why: spent.Error()})
 		}
 	}
 	if e.Type == "" || m.written > maxLog && e.Type != "done" {

@@ -32,6 +32,7 @@ type turn struct {
 	space   space.Space
 	token   string
 	cap     float64
+	pools   []Pool
 	// settings are the workspace's.
 	settings workspace.Settings
 	// since lies before every event of the run's calls.
@@ -86,6 +87,9 @@ func (r *Runner) admit(ctx context.Context, t *turn) (err error) {
 	if t.cap = min(cmp.Or(t.CapCents, r.CapCents), r.CapCents); t.runtime.LeftCents > 0 {
 		t.cap = min(t.cap, t.runtime.LeftCents)
 	}
+	if t.pools, err = r.Pools(ctx, t.by, t.Run); err != nil {
+		return err
+	}
 	if t.since, err = r.Kernel.Store.Head(ctx); err != nil {
 		return err
 	}
@@ -97,7 +101,14 @@ func (r *Runner) admit(ctx context.Context, t *turn) (err error) {
 func (r *Runner) supervise(server context.Context, t *turn) run.Outcome {
 	ctx, kill := context.WithCancelCause(server)
 	defer kill(nil)
-	m, err := r.meter(t, kill)
+	shared := r.pools.join(t.by.Workspace, t.pools, r.Kernel.Now())
+	defer func() { shared.leave(r.Kernel.Now()) }()
+	left, err := shared.spend(0)
+	if err != nil {
+		return run.Failure(run.OverBudget, err.Error())
+	}
+	t.cap = min(t.cap, left)
+	m, err := r.meter(t, shared, kill)
 	if err != nil {
 		return run.Failure(run.Infrastructure, t.explain(ctx, err))
 	}

@@ -11,8 +11,11 @@ import (
 
 	"github.com/wardroom-mcp/wardroom/commands/orchestrations"
 	"github.com/wardroom-mcp/wardroom/commands/pipelines"
+	"github.com/wardroom-mcp/wardroom/commands/runner"
 	"github.com/wardroom-mcp/wardroom/commands/tickets"
 	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/pipeline"
+	"github.com/wardroom-mcp/wardroom/domain/run"
 	"github.com/wardroom-mcp/wardroom/mcpapi/operator"
 	"github.com/wardroom-mcp/wardroom/mcpapi/tools"
 	"github.com/wardroom-mcp/wardroom/mcpapi/transport"
@@ -27,6 +30,10 @@ func wirePipelines(w *wiring) {
 	plans := orchestrations.New(w.kernel, engine, orchestrations.Lookups{
 		PlanConversation: v.PlanConversation, UsualCents: v.UsualCents, RepoNamed: workspaceview.New(w.models).RepoNamed,
 	})
+	w.runner.Pools = func(ctx context.Context, by es.Caller, r run.Run) ([]runner.Pool, error) {
+		above, err := engine.Above(ctx, by, r)
+		return costCaps(above), err
+	}
 	w.models.Add(pipelineview.Projection)
 	w.reactors = append(w.reactors, engine.Reactor(), engine.Triggers(), plans.Reactor(), teams.Routing())
 	river.AddWorker(w.workers, &pipelines.StepWorker{Handlers: engine})
@@ -42,6 +49,20 @@ func wirePipelines(w *wiring) {
 		return running.Wait, nil
 	})
 	w.routes = append(w.routes, func(e *echo.Echo, t *transport.Transport) { e.POST("/webhooks/:token", webhook(engine), t.Limited) })
+}
+
+// costCaps returns the caps of a pipeline run and its callers, which are charged only when it ends.
+func costCaps(above []pipeline.Run) (pools []runner.Pool) {
+	var uncharged float64
+	for _, p := range above {
+		if p.Template.CapCents > 0 {
+			pools = append(pools, runner.Pool{Owner: string(p.ID), CapCents: p.Template.CapCents, SpentCents: p.Cents + uncharged})
+		}
+		if !p.Status.Ended() {
+			uncharged += p.Cents
+		}
+	}
+	return pools
 }
 
 func webhook(engine *pipelines.Handlers) echo.HandlerFunc {

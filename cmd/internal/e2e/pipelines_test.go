@@ -31,7 +31,9 @@ var _ = addSamples(map[string]sample{
 		agent := w.rpc("agent.create", `{"name": $1}`, fmt.Sprint("step", w.node.head(w.t))).S("id")
 		started := w.runsHeld(agent)
 		w.rpc("space.update", `{"id": $1, "mode": "review"}`, w.Space) // so that runs share it
-		w.requestRun(agent, agent, run.Order{Prompt: "work", Subject: run.Subject{PipelineRun: "plr_sample"}})
+		w.pipelineSave("sample", "", pipelineStep("say", "listen", "messaging.postSpace", "[start]", ""))
+		key := w.pipelineEnd(w.pipelineStart("sample", `{}`)).S("id")
+		w.requestRun(agent, agent, run.Order{Prompt: "work", Subject: run.Subject{PipelineRun: key}})
 		<-started
 		return fill(`{"agent_id": $1, "output": {"result": 1}}`, agent)
 	}},
@@ -186,6 +188,35 @@ func TestTheCostCapAndAThirdBadOutputStopARun(t *testing.T) {
 	w.pipelineSave("strict", "", pipelineStep("a", "listen", "pipeline.promptAgent", "[start]", `agentId: bo, prompt: go, outputSchema: {properties: {n: {minimum: 1}}}`))
 	require.Contains(t, w.pipelineEnd(w.pipelineStart("strict", `{}`)).S("error"), "three times")
 	w.refused("no_active_run", "submit_output", `{"agent_id": $1}`, w.Bo)
+}
+
+func TestStepsThatAreReadyTogetherShareOneCostCap(t *testing.T) {
+	t.Parallel()
+	n := start(t)
+	prompt := func(key, agent string) string {
+		return pipelineStep(key, "listen", "pipeline.promptAgent", "[start]", `prompt: go, continueOnFail: true, agentId: `+agent)
+	}
+	spend := func(cents int) string {
+		return fmt.Sprintf(`echo '{"type":"message_end","message":{"role":"assistant","usage":{"cost":{"total":0.%02d}}}}'; sleep 600`, cents)
+	}
+
+	// Each child is under the cap, and both work at once.
+	w := n.world(t)
+	w.program(w.Ada, "pi", spend(6))
+	w.program(w.Bo, "pi", spend(6))
+	w.pipelineSave("left", "", prompt("a", "ada"))
+	w.pipelineSave("right", "", prompt("a", "bo"))
+	w.pipelineSave("both", "maxCostCents: 10", pipelineStep("l", "listen", "flow.callPipeline", "[start]", `extras: {templateId: left}`)+
+		pipelineStep("r", "listen", "flow.callPipeline", "[start]", `extras: {templateId: right}`))
+	key := w.pipelineStart("both", `{}`)
+	require.Equal(t, []string{"budgetExceeded", "the runs of " + key + " have reached its cost cap of 10 cents"}, w.completedRun(1).Strings("[error_family,error]"))
+	w.rpc("pipeline.cancel", `{"id": $1}`, key)
+
+	// The second waits its turn, by when the first has spent it all.
+	w = n.world(t)
+	w.program(w.Ada, "pi", spend(10))
+	w.pipelineSave("queued", "maxCostCents: 10", prompt("a", "ada")+prompt("b", "ada"))
+	require.EqualValues(t, 10, w.pipelineEnd(w.pipelineStart("queued", `{}`)).Get("cost_cents").Int())
 }
 
 func TestPreviewAgreesWithDispatch(t *testing.T) {
