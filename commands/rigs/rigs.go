@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/wardroom-mcp/wardroom/commands"
 	"github.com/wardroom-mcp/wardroom/commands/rigs/driver"
 	"github.com/wardroom-mcp/wardroom/domain/es"
@@ -52,10 +54,13 @@ type Handlers struct {
 	opening sync.Mutex
 	mu      sync.Mutex
 	running map[rig.ID]*live
+
+	pictures *lru.Cache[rig.ID, Screenshot]
 }
 
 // New wires the handlers. They need Start before the first call.
 func New(k *commands.Kernel, options Options) *Handlers {
+	pictures, _ := lru.New[rig.ID, Screenshot](keptPictures) // fails only for a size below 1
 	return &Handlers{
 		options:    options,
 		kernel:     k,
@@ -67,6 +72,7 @@ func New(k *commands.Kernel, options Options) *Handlers {
 		spaces:     commands.For[id.Space](k, space.Events),
 		workspaces: commands.For[id.Workspace](k, workspace.Events),
 		running:    map[rig.ID]*live{},
+		pictures:   pictures,
 	}
 }
 

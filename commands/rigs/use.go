@@ -59,7 +59,9 @@ func (h *Handlers) Use(ctx context.Context, by es.Caller, use rig.Use) (Result, 
 	if opened {
 		outcome.Summary = "opened a new rig; " + cmp.Or(outcome.Summary, action.Verb+" done")
 	}
-	return present(r, action, outcome)
+	result, err := present(r, action, outcome)
+	h.keep(r.ID, result.Picture)
+	return result, err
 }
 
 // Watch returns a person's view of a rig, and keeps it from going idle. Viewers
@@ -79,7 +81,9 @@ func (h *Handlers) Watch(ctx context.Context, by es.Caller, c One) (Picture, err
 	if err != nil {
 		return Picture{}, about(r, err)
 	}
-	return encode(outcome.Picture, false)
+	picture, err := encode(outcome.Picture, false)
+	h.keep(r.ID, picture)
+	return picture, err
 }
 
 // drive calls do with the rig booted, awake and to itself.

@@ -20,6 +20,7 @@ func Rigs(h *rigs.Handlers, v *rigview.Queries) []mcpapi.Tool {
 		mcpapi.Query(v.Actions, mcpapi.Spec{Name: "rig.log", Description: "List what was done on a rig."}),
 		mcpapi.Command(h.Open, mcpapi.Spec{Name: "rig.open", Description: "Open an extra rig, which calls reach only by its id.", Unkeyed: true}),
 		mcpapi.Command(h.Watch, mcpapi.Spec{Name: "rig.watch", Description: "Get a picture of a rig, and keep it from going idle.", Unkeyed: true}),
+		mcpapi.Query(h.LastPicture, mcpapi.Spec{Name: "rig.picture", Description: "Get the last screenshot of a rig, also of a parked or closed one."}),
 		mcpapi.Command(h.Take, mcpapi.Spec{Name: "rig.take", Description: "Take over a rig. Until it is released, others can only look."}),
 		mcpapi.Command(h.Release, mcpapi.Spec{Name: "rig.release", Description: "End a take-over."}),
 		mcpapi.Command(byID(closeRig), mcpapi.Spec{Name: "rig.close", Description: "Destroy a rig, whoever holds it."}),

@@ -69,6 +69,7 @@ func (c Console) Route(e *echo.Echo, t *transport.Transport) {
 	get(in+"*", c.page(func(*visit) error { return errNoPage }))
 	get(in+"runs/:id/output", c.api(asStream, (*visit).output))
 	get(in+"settings/rigs/:id/picture", c.api(asRequest, (*visit).picture))
+	get(in+"settings/rigs/:id/last-picture", c.api(asRequest, (*visit).lastPicture))
 	e.POST(in+"call/:name", c.api(asRequest, (*visit).act), guards...)
 }
 

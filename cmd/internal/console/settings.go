@@ -19,6 +19,14 @@ func (v *visit) picture() error {
 	return v.request.Blob(http.StatusOK, picture.MIMEType, picture.Data)
 }
 
+func (v *visit) lastPicture() error {
+	last, err := ask[rigs.Screenshot](v, "rig.picture", "id", v.ID())
+	if err != nil {
+		return err
+	}
+	return v.request.Blob(http.StatusOK, last.MIMEType, last.Data)
+}
+
 type snippet struct{ Where, Text string }
 
 // Snippets returns each known client's configuration for a token.

@@ -247,6 +247,8 @@ func TestRigsAreParkedReapedAndEvicted(t *testing.T) {
 		require.Equal(t, "image/jpeg", w.rpc("rig.watch", `{"id": $1}`, watched).S("mime_type"))
 	}
 	ends(watched, "ttlExpired", func() { now.advance(20 * time.Minute) })
+	require.NotEmpty(t, w.rpc("rig.picture", `{"id": $1}`, watched).S("data"))
+	require.Equal(t, "not_found", n.world(t).tryRPC("rig.picture", `{"id": $1}`, watched).Code)
 
 	held, spare := open("computer_use"), open("mobile_use")
 	w.rpc("rig.take", `{"id": $1}`, held)
