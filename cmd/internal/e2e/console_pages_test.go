@@ -77,7 +77,22 @@ const faintText = `(() => {
 	return [...new Set(faint.map((e) => e.localName + '.' + e.className))];
 })()`
 
-func TestEveryPageKeepsScriptTextAsTextAtPhoneWidth(t *testing.T) {
+// awaitTabs notes the controls that a mouse could use, and strikes each off as it gets the focus and shows that.
+// It returns enough presses of Tab for them all: a date has several stops, and what scrolls has one.
+const awaitTabs = `(() => {
+	const pointing = (e) => getComputedStyle(e).cursor === 'pointer';
+	const all = [...document.body.querySelectorAll('*')].filter((e) => e.checkVisibility());
+	window.unreached = new Set(all.filter((e) => !e.matches(':disabled, label') &&
+		(e.matches('a, button, input, select, textarea, summary') || pointing(e) && !pointing(e.parentElement))));
+	document.addEventListener('focusin', ({target}) => {
+		const marked = getComputedStyle(target).outlineStyle !== 'none' || target.matches('textarea');
+		if (marked) window.unreached.delete(target);
+	});
+	return window.unreached.size + 8 * all.filter((e) => e.matches('[type^=date]')).length +
+		all.filter((e) => /auto|scroll/.test(getComputedStyle(e).overflow)).length + 2;
+})()`
+
+func TestEveryPageKeepsScriptTextAsTextAndWorksByKeyboardAtPhoneWidth(t *testing.T) {
 	t.Parallel()
 	n := start(t, confirming, new(rigsHost).use)
 	w := n.world(t)
@@ -135,6 +150,8 @@ func TestEveryPageKeepsScriptTextAsTextAtPhoneWidth(t *testing.T) {
 		for _, address := range addresses {
 			b.load(n.URL + address)
 			assert.Equal(t, "[]", b.eval(pageFaults).Raw, address)
+			b.press(strings.Repeat(keyTab, int(b.eval(awaitTabs).Int())))
+			assert.Equal(t, "[]", b.eval(`[...window.unreached].map((e) => e.outerHTML.slice(0, 120))`).Raw, "out of the keyboard's reach on %s", address)
 			for _, scheme := range []string{"dark", "light"} {
 				prefer(scheme)
 				assert.Equal(t, "[]", b.eval(faintText).Raw, "%s in %s", address, scheme)
