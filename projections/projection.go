@@ -63,34 +63,43 @@ func OnEvery(queue func(*pgx.Batch, es.Meta)) Handler {
 
 func (p *Projection) schema() string { return "rm_" + p.name }
 
-// queue adds the statements of the records to b. A failure names the event,
-// because the projection stops there until someone mends the cause.
+// queue adds the statements of the records to b.
 func queue(b *pgx.Batch, all []*Projection, records []es.Record) error {
-	for _, record := range records {
-		for _, p := range all {
-			for _, h := range slices.Concat(p.handlers[record.Type], p.handlers[""]) {
-				blame := func(err error) error {
-					return fmt.Errorf("read model %s cannot apply %s at position %d: %w", p.name, record.Type, record.Position, err)
-				}
-				first := b.Len()
-				if err := h.queue(b, record); err != nil {
-					return blame(err)
-				}
-				for _, statement := range b.QueuedQueries[first:] {
-					statement.Fn = func(results pgx.BatchResults) error {
-						_, err := results.Exec()
-						if err == nil {
-							return nil
-						}
-						if others := rowsOf(statement) - 1; others > 0 {
-							err = fmt.Errorf("it or one of the next %d like it: %w", others, err)
-						}
-						return blame(err)
-					}
-				}
+	for _, p := range all {
+		var own pgx.Batch
+		for i := range records {
+			if err := p.queue(&own, &records[i]); err != nil {
+				return err
 			}
 		}
+		b.QueuedQueries = append(b.QueuedQueries, merged(own.QueuedQueries)...)
 	}
-	b.QueuedQueries = withoutSuperseded(b.QueuedQueries)
+	return nil
+}
+
+// queue runs a record's handlers. A failure names the event, because the
+// projection stops there until someone mends the cause.
+func (p *Projection) queue(b *pgx.Batch, record *es.Record) error {
+	blame := func(err error) error {
+		return fmt.Errorf("read model %s cannot apply %s at position %d: %w", p.name, record.Type, record.Position, err)
+	}
+	first := b.Len()
+	for _, h := range slices.Concat(p.handlers[record.Type], p.handlers[""]) {
+		if err := h.queue(b, *record); err != nil {
+			return blame(err)
+		}
+	}
+	for _, statement := range b.QueuedQueries[first:] {
+		statement.Fn = func(results pgx.BatchResults) error {
+			_, err := results.Exec()
+			if err == nil {
+				return nil
+			}
+			if others := rowsOf(statement) - 1; others > 0 {
+				err = fmt.Errorf("it or one of the next %d like it: %w", others, err)
+			}
+			return blame(err)
+		}
+	}
 	return nil
 }

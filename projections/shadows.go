@@ -18,7 +18,7 @@ const (
 	lanes = 4
 	// readAhead is how many batches one read model may be ahead of another.
 	readAhead = 4
-	// analyzeFrom is the number of statements after which tables first get statistics.
+	// analyzeFrom is the number of writes after which tables first get statistics.
 	analyzeFrom = 2000
 )
 
@@ -127,8 +127,11 @@ func (s *shadows) fill(ctx context.Context, p *Projection, feed <-chan []es.Reco
 		if b.Len() == 0 {
 			continue
 		}
+		for _, statement := range b.QueuedQueries {
+			written += rowsOf(statement)
+		}
 		// Autovacuum comes too late: a plan made for an empty table can cost the square of its size.
-		if written += b.Len(); written > max(4*analyzed, analyzeFrom) {
+		if written > max(4*analyzed, analyzeFrom) {
 			analyzed = written
 			b.Queue(fmt.Sprintf(analyze, s.schema(p)))
 		}

@@ -81,6 +81,7 @@ CREATE TABLE inbox_followers (
     workspace_id text NOT NULL,
     subject_id   text COLLATE "C" NOT NULL,
     agent_id     text COLLATE "C" NOT NULL,
+    since        bigint NOT NULL DEFAULT 0, -- position of its first post, so that a batch can note all followers before it delivers
     PRIMARY KEY (subject_id, workspace_id, agent_id)
 );
 

@@ -51,53 +51,76 @@ func name(b *pgx.Batch, m es.Meta, agent id.Agent, name string) {
 		m.Workspace, agent, strings.ToLower(name))
 }
 
+// In the statements below, OFFSET 0 makes Postgres look each row up by its key, where it might join and scan.
+
 // hold makes an agent the only follower of the event's ticket.
 func hold(b *pgx.Batch, m es.Meta, agent id.Agent) {
-	b.Queue(`WITH others AS (DELETE FROM inbox_followers WHERE subject_id = $2 AND workspace_id = $1 AND agent_id <> $3)
-		INSERT INTO inbox_followers SELECT $1, $2, $3 WHERE $3 <> '' ON CONFLICT DO NOTHING`, m.Workspace, m.AggregateID(), agent)
+	projections.QueueRow(b, projections.InTurn(m.AggregateID()), `WITH held (workspace, ticket, agent) AS (SELECT * FROM unnest($1::text[], $2::text[], $3::text[])),
+		others AS (DELETE FROM inbox_followers WHERE ctid = ANY (ARRAY(SELECT found FROM held,
+			LATERAL (SELECT ctid AS found FROM inbox_followers WHERE subject_id = ticket AND workspace_id = workspace AND agent_id <> agent OFFSET 0) AS f)))
+		INSERT INTO inbox_followers SELECT * FROM held WHERE agent <> '' ON CONFLICT DO NOTHING`, m.Workspace, m.AggregateID(), agent)
 }
+
+// queueItem queues a statement that gives agents an item about the event's ticket.
+func queueItem(b *pgx.Batch, m es.Meta, kind string, agent id.Agent, readers string) {
+	projections.QueueRow(b, projections.InTurn(m.AggregateID()), `INSERT INTO inbox_items SELECT workspace, reader, position, item, kind, sender, at, NULL, ticket
+		FROM unnest($1::text[], $2::bigint[], $3::text[], $4::text[], $5::text[], $6::timestamptz[], $7::text[], $8::text[], $9::text[])
+			AS news (workspace, position, item, kind, sender, at, ticket, agent, actor), LATERAL (`+readers+`) AS readers (reader)`,
+		m.Workspace, m.Position, id.Derive[inbox.Item](m.ID), kind, message.SenderOf(m.Actor).SenderID, m.At, m.AggregateID(), agent, m.Actor.Agent)
+}
+
+const ticketFollowers = `SELECT agent_id FROM inbox_followers WHERE subject_id = ticket AND workspace_id = workspace`
 
 // handOver is hold, and tells the agent that had the ticket, unless it made the change.
 func handOver(b *pgx.Batch, m es.Meta, to id.Agent) {
-	b.Queue(`INSERT INTO inbox_items SELECT $1, agent_id, $2, $3, 'reassigned_away', $4, $5, NULL, subject_id
-		FROM inbox_followers WHERE subject_id = $6 AND workspace_id = $1 AND agent_id <> $7 AND agent_id <> $8`,
-		m.Workspace, m.Position, id.Derive[inbox.Item](m.ID), message.SenderOf(m.Actor).SenderID, m.At, m.AggregateID(), to, m.Actor.Agent)
+	queueItem(b, m, "reassigned_away", to, ticketFollowers+` AND agent_id NOT IN (agent, actor) OFFSET 0`)
 	hold(b, m, to)
 }
 
 // tell gives an agent news of the event's ticket, unless it made the change or already has the ticket.
 func tell(b *pgx.Batch, m es.Meta, agent id.Agent, kind string) {
-	if agent == "" || agent == m.Actor.Agent {
-		return
+	if agent != "" && agent != m.Actor.Agent {
+		queueItem(b, m, kind, agent, `SELECT agent WHERE NOT EXISTS (`+ticketFollowers+` AND agent_id = agent OFFSET 0)`)
 	}
-	b.Queue(`INSERT INTO inbox_items SELECT $1, $2, $3, $4, $5, $6, $7, NULL, $8
-		WHERE NOT EXISTS (SELECT FROM inbox_followers WHERE subject_id = $8 AND workspace_id = $1 AND agent_id = $2)`,
-		m.Workspace, agent, m.Position, id.Derive[inbox.Item](m.ID), kind, message.SenderOf(m.Actor).SenderID, m.At, m.AggregateID())
 }
+
+// giving is the statement that gives messages to readers. An agent that is named twice keeps its first item.
+func giving(readers string) string {
+	return `INSERT INTO inbox_items SELECT workspace, reader, position, item, kind, sender, at, message, ticket
+		FROM unnest($1::text[], $2::bigint[], $3::text[], $4::text[], $5::text[], $6::timestamptz[], $7::text[], $8::text[], $9::text[], $10::json[], $11::json[])
+			AS said (workspace, position, item, kind, sender, at, message, ticket, space, signs, names),
+			LATERAL (SELECT origin, participants FROM spaces WHERE id = space AND workspace_id = workspace OFFSET 0) AS s, ` + readers + ` AS readers (reader)
+		WHERE reader <> sender AND (origin <> '` + string(space.AgentDM) + `' OR reader = ANY (participants)) ON CONFLICT DO NOTHING`
+}
+
+var (
+	toMentioned = giving(`LATERAL (SELECT DISTINCT ON (sign) agent_id
+		FROM ROWS FROM (json_array_elements_text(signs), json_array_elements_text(names)) AS mentions (sign, named),
+			LATERAL (SELECT agent_id FROM inbox_agents WHERE name = named AND workspace_id = workspace OFFSET 0) AS a ORDER BY sign, length(named) DESC)`)
+	toFollowers = giving(`unnest(participants || ARRAY(SELECT agent_id FROM inbox_followers
+		WHERE subject_id IN (space, ticket) AND workspace_id = workspace AND since < position AND agent_id <> ALL (participants)) COLLATE "default")`)
+)
 
 // deliver gives a message to its space's participants and followers, to the
 // agent of the ticket that it comments on, and to those whom it mentions.
 func deliver(b *pgx.Batch, m es.Meta, n message.Message) {
 	kind, mention, about := "message", "mention", (*string)(nil)
+	first := projections.Order{As: []string{string(n.Space)}}
+	then := projections.Order{After: first.As}
 	switch m.Kind() {
 	case ask.Events.Kind():
 		kind, mention = "ask", "ask"
 	case ticket.Events.Kind():
 		about = new(m.AggregateID())
+		then = projections.Order{After: []string{string(n.Space), *about}, As: []string{*about}}
 	}
-	// An agent that is named twice keeps its first item.
-	give := func(kind, readers string, more ...any) {
-		b.Queue(`INSERT INTO inbox_items SELECT $1, agent_id, $2, $3, $4, $5, $6, $7, $8 FROM spaces s, `+readers+` AS readers (agent_id)
-			WHERE s.id = $9 AND s.workspace_id = $1 AND agent_id <> $5 AND (origin <> $10 OR agent_id = ANY (participants)) ON CONFLICT DO NOTHING`,
-			append([]any{m.Workspace, m.Position, id.Derive[inbox.Item](m.ID), kind, n.SenderID, m.At, n.ID, about, n.Space, space.AgentDM}, more...)...)
-	}
-	if signs, names := roster.Mentionable(n.Content); len(signs) > 0 {
-		give(mention, `(SELECT DISTINCT ON (sign) agent_id FROM unnest($11::int[], $12::text[]) AS said (sign, name)
-			JOIN inbox_agents a ON a.name = said.name COLLATE "C" AND workspace_id = $1 ORDER BY sign, length(a.name) DESC)`, signs, names)
-	}
-	give(kind, `unnest(participants || ARRAY(SELECT agent_id FROM inbox_followers
-		WHERE subject_id IN ($9, $8) AND workspace_id = $1 AND agent_id <> ALL (participants)) COLLATE "default")`)
 	if n.SenderType == "agent" && n.Sender != message.Server {
-		b.Queue(`INSERT INTO inbox_followers VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, m.Workspace, n.Space, n.SenderID)
+		projections.QueueRow(b, first, `INSERT INTO inbox_followers SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::bigint[]) ON CONFLICT DO NOTHING`,
+			m.Workspace, n.Space, n.SenderID, m.Position)
 	}
+	item := id.Derive[inbox.Item](m.ID)
+	if signs, names := roster.Mentionable(n.Content); len(signs) > 0 {
+		projections.QueueRow(b, first, toMentioned, m.Workspace, m.Position, item, mention, n.SenderID, m.At, n.ID, about, n.Space, signs, names)
+	}
+	projections.QueueRow(b, then, toFollowers, m.Workspace, m.Position, item, kind, n.SenderID, m.At, n.ID, about, n.Space, nil, nil)
 }

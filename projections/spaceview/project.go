@@ -26,7 +26,7 @@ import (
 )
 
 // Projection fills the read model.
-var Projection = projections.New("spaces", projections.Version(2), append(inboxes,
+var Projection = projections.New("spaces", projections.Version(3), append(inboxes,
 	// The events that show as messages. Raise the version when adding one that
 	// logs may already hold.
 	projections.On(notice[message.Posted]),
@@ -86,7 +86,8 @@ func notice[E message.Notice](b *pgx.Batch, m es.Meta, e E) {
 }
 
 func show(b *pgx.Batch, m es.Meta, n message.Message) {
-	b.Queue(`INSERT INTO messages VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT DO NOTHING`,
+	projections.QueueRow(b, projections.Order{}, `INSERT INTO messages SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::bigint[],
+		$5::text[], $6::text[], $7::text[], $8::text[], $9::json[], $10::timestamptz[]) ON CONFLICT DO NOTHING`,
 		m.Workspace, n.ID, cmp.Or(n.Conversation, space.Standing(n.Space)), m.Position,
 		n.SenderID, n.SenderType, cmp.Or(n.Type, message.Text), n.Content, []byte(n.Metadata), m.At)
 	touch(b, m, n.Space)
@@ -94,7 +95,10 @@ func show(b *pgx.Batch, m es.Meta, n message.Message) {
 
 // touch marks a space as updated.
 func touch(b *pgx.Batch, m es.Meta, key id.Space) {
-	b.Queue(projections.Latest+`UPDATE spaces SET updated_at = $3, updated = $4 WHERE workspace_id = $1 AND id = $2`, m.Workspace, key, m.At, m.Position)
+	projections.QueueRow(b, projections.Order{}, `UPDATE spaces SET updated_at = happened, updated = position FROM (
+		SELECT (SELECT ctid FROM spaces WHERE id = space AND workspace_id = workspace) AS found, * FROM (
+			SELECT DISTINCT ON (workspace, space) * FROM unnest($1::text[], $2::text[], $3::timestamptz[], $4::bigint[]) AS touches (workspace, space, happened, position)
+			ORDER BY workspace, space, position DESC) AS latest OFFSET 0) AS changes WHERE ctid = found`, m.Workspace, key, m.At, m.Position)
 }
 
 // set changes the event's space, with value as $5, and marks it as updated.

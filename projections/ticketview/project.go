@@ -21,44 +21,48 @@ var Projection = projections.New("tickets", projections.Version(4),
 	}),
 	projections.On(insert),
 	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.Delegated) {
-		set(b, m, `delegated_by = $5, delegation_depth = $6, delegation_root = $7, pipeline_run_id = $8, pipeline_step_id = $9`,
+		set(b, m, `delegated_by = v1, delegation_depth = v2, delegation_root = v3, pipeline_run_id = v4, pipeline_step_id = v5`,
 			e.By, e.Depth, e.Root, e.PipelineRun, e.PipelineStep)
 	}),
 	projections.On(detailsUpdated),
-	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.ProjectChanged) { set(b, m, `project_id = $5`, e.Project) }),
+	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.ProjectChanged) { set(b, m, `project_id = v1`, e.Project) }),
 	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.PRLinked) {
-		set(b, m, `linked_prs = array_append(linked_prs, $5)`, e.PR)
+		set(b, m, `linked_prs = array_append(linked_prs, v1)`, e.PR)
 	}),
 	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.PRUnlinked) {
-		set(b, m, `linked_prs = array_remove(linked_prs, $5)`, e.PR)
+		set(b, m, `linked_prs = array_remove(linked_prs, v1)`, e.PR)
 	}),
 
 	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.StatusChanged) {
-		set(b, m, `status = $5, finished_at = CASE WHEN $6 THEN $3::timestamptz END, output = NULL, error_message = '', claimed_at = NULL`,
+		set(b, m, `status = v1, finished_at = CASE WHEN v2 THEN happened END, output = NULL, error_message = '', claimed_at = NULL`,
 			e.To, e.To.Terminal())
 		recount(b, m, e.From, e.To)
 	}),
-	projections.On(func(b *pgx.Batch, m es.Meta, _ ticket.Started) { set(b, m, `started_at = coalesce(started_at, $3)`) }),
-	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.Completed) { set(b, m, `output = $5`, []byte(e.Output)) }),
-	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.Failed) { set(b, m, `error_message = $5`, e.ErrorMessage) }),
+	projections.On(func(b *pgx.Batch, m es.Meta, _ ticket.Started) {
+		set(b, m, `started_at = coalesce(started_at, happened)`)
+	}),
+	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.Completed) { set(b, m, `output = v1`, e.Output) }),
+	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.Failed) { set(b, m, `error_message = v1`, e.ErrorMessage) }),
 
 	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.Assigned) {
-		set(b, m, `assignee = $5, team_id = $6, claimed_at = CASE WHEN assignee = $5 THEN claimed_at END`, e.Agent, e.Team)
+		set(b, m, `assignee = v1, team_id = v2, claimed_at = CASE WHEN assignee = v1 THEN claimed_at END`, e.Agent, e.Team)
 	}),
 	projections.On(func(b *pgx.Batch, m es.Meta, _ ticket.Unassigned) {
 		set(b, m, `assignee = '', team_id = '', claimed_at = NULL`)
 	}),
-	projections.On(func(b *pgx.Batch, m es.Meta, _ ticket.Claimed) { set(b, m, `claimed_at = $3, claim_call = $5`, m.Call) }),
+	projections.On(func(b *pgx.Batch, m es.Meta, _ ticket.Claimed) {
+		set(b, m, `claimed_at = happened, claim_call = v1`, m.Call)
+	}),
 	projections.On(func(b *pgx.Batch, m es.Meta, _ ticket.ClaimReleased) { set(b, m, `assignee = ''`) }),
 	projections.On(func(b *pgx.Batch, m es.Meta, _ ticket.ClaimLapsed) { set(b, m, `assignee = ''`) }),
 	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.CollaboratorAdded) {
-		set(b, m, `collaborators = array_append(collaborators, $5), roles = roles || jsonb_build_object($5::text, $6::text)`, e.Agent, e.Role)
+		set(b, m, `collaborators = array_append(collaborators, v1), roles = roles || jsonb_build_object(v1, v2)`, e.Agent, e.Role)
 	}),
 	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.SpaceAttached) {
 		// Its cause counts as the update, which leaves an imported ticket its own time.
-		b.Queue(`UPDATE tickets SET space_id = $3 WHERE workspace_id = $1 AND id = $2`, m.Workspace, m.AggregateID(), e.Space)
+		change(b, m, `space_id = v1`, e.Space)
 	}),
-	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.Commented) { set(b, m, `space_id = $5`, e.Space) }),
+	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.Commented) { set(b, m, `space_id = v1`, e.Space) }),
 
 	projections.On(related),
 	projections.On(unrelated),
@@ -67,11 +71,15 @@ var Projection = projections.New("tickets", projections.Version(4),
 // finished is the SQL test of a status that blocks nothing.
 const finished = `status IN ('done', 'failed', 'cancelled')`
 
+// inserted keeps a batch's new tickets from coming between a change of status and its recount.
+// They may come before both, or after.
+const inserted = "inserted"
+
 // insert adds a ticket, whose links may have come before it. A finished one queues
 // a recount, so the blockers that a row cannot see are rightly taken as unfinished.
 func insert(b *pgx.Batch, m es.Meta, e ticket.Imported) {
 	created := cmp.Or(e.CreatedAt, m.At)
-	projections.QueueRow(b, `INSERT INTO tickets (workspace_id, id, title, description, priority, labels, created_by, created_at, updated_at, updated,
+	projections.QueueRow(b, projections.Order{As: []string{m.AggregateID(), inserted}}, `INSERT INTO tickets (workspace_id, id, title, description, priority, labels, created_by, created_at, updated_at, updated,
 			status, assignee, started_at, finished_at, old_key, queue, blockers)
 		SELECT workspace, ticket, title, description, priority, CASE WHEN labels IS NOT NULL THEN ARRAY(SELECT json_array_elements_text(labels)) END,
 			creator, created, changed, position, state, assignee, started, ended, old_key, queue, (
@@ -94,15 +102,14 @@ func recount(b *pgx.Batch, m es.Meta, from, to ticket.Status) {
 	if from.Terminal() == to.Terminal() {
 		return
 	}
-	change := 1
+	step := 1
 	if to.Terminal() {
-		change = -1
+		step = -1
 	}
-	// Row by row, since for a list of ids a young table's planner would scan the workspace.
-	b.Queue(`UPDATE tickets SET blockers = blockers + $3 WHERE ctid = ANY (ARRAY(
-		SELECT (SELECT ctid FROM tickets WHERE id = r.ticket_id AND workspace_id = $1)
-		FROM ticket_relations r WHERE related_ticket_id = $2 AND relation = 'blocked_by' AND workspace_id = $1))`,
-		m.Workspace, m.AggregateID(), change)
+	projections.QueueRow(b, projections.Order{After: []string{m.AggregateID()}}, `UPDATE tickets SET blockers = blockers + steps FROM (
+		SELECT `+found+`, sum(step) AS steps FROM unnest($1::text[], $2::text[], $3::integer[]) AS moved (workspace, blocker, step),
+			LATERAL (SELECT ticket_id FROM ticket_relations WHERE related_ticket_id = blocker AND relation = 'blocked_by' AND workspace_id = workspace OFFSET 0) AS blocked (ticket)
+		GROUP BY workspace, ticket) AS changes WHERE ctid = found`, m.Workspace, m.AggregateID(), step)
 }
 
 // block counts a link that comes or goes, if it is one from an unfinished blocker.
@@ -113,20 +120,13 @@ func block(b *pgx.Batch, m es.Meta, l relation.Link, change int) {
 	}
 }
 
-// set changes the event's ticket and marks it as updated. In the assignments,
-// $3 is the event's time and args are $5 onwards.
-func set(b *pgx.Batch, m es.Meta, assignments string, args ...any) {
-	b.Queue(`UPDATE tickets SET updated_at = $3, updated = $4, `+assignments+` WHERE workspace_id = $1 AND id = $2`,
-		append([]any{m.Workspace, m.AggregateID(), m.At, m.Position}, args...)...)
-}
-
 func detailsUpdated(b *pgx.Batch, m es.Meta, e ticket.DetailsUpdated) {
 	var priority, digit *string
 	if e.Priority != nil {
 		priority, digit = new(e.Priority.String()), new(urgency(*e.Priority))
 	}
-	set(b, m, `title = coalesce($5, title), description = coalesce($6, description),
-		priority = coalesce($7, priority), labels = coalesce($8, labels), queue = coalesce($9 || substr(queue, 2), queue)`,
+	set(b, m, `title = coalesce(v1, title), description = coalesce(v2, description), priority = coalesce(v3, priority),
+		labels = CASE WHEN v4 IS NULL THEN labels ELSE ARRAY(SELECT json_array_elements_text(v4)) END, queue = coalesce(v5 || substr(queue, 2), queue)`,
 		e.Title, e.Description, priority, e.Labels, digit)
 }
 
