@@ -94,9 +94,9 @@ func (m *Models) rebuild(ctx context.Context, choose func(context.Context, *pgx.
 		return err
 	}
 	defer s.lanes.Close()
-	// The second pass takes what arrived during the first, so the swap is short.
-	for range 2 {
-		if err := s.catchUp(ctx); err != nil {
+	// The second pass takes what arrived meanwhile, so the swap is short.
+	for _, step := range []func(context.Context) error{s.catchUp, s.index, s.catchUp} {
+		if err := step(ctx); err != nil {
 			return err
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -50,17 +51,35 @@ const analyze = `DO $$ DECLARE t regclass; BEGIN
 		EXECUTE 'ANALYZE ' || t;
 	END LOOP; END $$`
 
+// lastIndexes parts a read model's DDL. Sorting a full table is much cheaper than keeping an index up.
+const lastIndexes = "-- For queries only, so a rebuild makes these last."
+
 // shadow creates empty tables for the chosen read models.
 func (m *Models) shadow(ctx context.Context, conn *pgx.Conn, chosen []*Projection) (_ *shadows, err error) {
 	s := &shadows{models: m, conn: conn, chosen: chosen}
 	for _, p := range chosen {
 		ddl := fmt.Sprintf(dropLeftovers+"CREATE SCHEMA %[2]q; SET search_path = %[2]q;\n", p.name, s.schema(p))
-		if _, err := conn.Exec(ctx, ddl+migrations.ReadModel(p.name)); err != nil {
+		tables, _, _ := strings.Cut(migrations.ReadModel(p.name), lastIndexes)
+		if _, err := conn.Exec(ctx, ddl+tables); err != nil {
 			return nil, fmt.Errorf("create read model %s: %w", p.name, err)
 		}
 	}
 	s.lanes, err = m.writers(ctx, lanes, fmt.Sprintf(laneSettings, searchPath(chosen, s.schema)))
 	return s, err
+}
+
+// index adds the indexes that shadow left out.
+func (s *shadows) index(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, p := range s.chosen {
+		if _, indexes, ok := strings.Cut(migrations.ReadModel(p.name), lastIndexes); ok {
+			group.Go(func() error {
+				_, err := s.lanes.Exec(ctx, indexes)
+				return err
+			})
+		}
+	}
+	return group.Wait()
 }
 
 func (s *shadows) catchUp(ctx context.Context) error {
@@ -81,7 +100,12 @@ func (s *shadows) replay(ctx context.Context, to es.Position) error {
 	feeds := make([]chan []es.Record, len(s.chosen))
 	for i, p := range s.chosen {
 		feeds[i] = make(chan []es.Record, readAhead)
-		group.Go(func() error { return s.fill(ctx, p, feeds[i]) })
+		batches := make(chan *pgx.Batch) // so that the next is made while Postgres works
+		group.Go(func() error {
+			defer close(batches)
+			return s.prepare(ctx, p, feeds[i], batches)
+		})
+		group.Go(func() error { return s.write(ctx, batches) })
 	}
 	group.Go(func() error {
 		for _, feed := range feeds {
@@ -117,7 +141,7 @@ func (s *shadows) read(ctx context.Context, to es.Position, feeds []chan []es.Re
 	return ctx.Err()
 }
 
-func (s *shadows) fill(ctx context.Context, p *Projection, feed <-chan []es.Record) error {
+func (s *shadows) prepare(ctx context.Context, p *Projection, feed <-chan []es.Record, batches chan<- *pgx.Batch) error {
 	written, analyzed := 0, 0
 	for records := range feed {
 		b := &pgx.Batch{}
@@ -135,6 +159,17 @@ func (s *shadows) fill(ctx context.Context, p *Projection, feed <-chan []es.Reco
 			analyzed = written
 			b.Queue(fmt.Sprintf(analyze, s.schema(p)))
 		}
+		select {
+		case batches <- b:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+func (s *shadows) write(ctx context.Context, batches <-chan *pgx.Batch) error {
+	for b := range batches {
 		if err := s.lanes.SendBatch(ctx, b).Close(); err != nil {
 			return err
 		}

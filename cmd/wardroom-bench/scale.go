@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -107,15 +108,21 @@ func median(took []time.Duration) float64 {
 	return milliseconds(slices.Sorted(slices.Values(took))[len(took)/2])
 }
 
-// rebuild takes minutes, so it is timed once.
+// rebuild times a start at which every SQL read model is outdated. That takes a minute, so it is done once.
 func rebuild(ctx context.Context, r *rig) error {
 	fmt.Fprintln(os.Stderr, "scale: rebuilding")
 	var status remote.Status
 	if err := r.server.Call(ctx, "server.status", nil, &status); err != nil {
 		return err
 	}
+	if err := errors.Join(r.exec(ctx, `UPDATE wardroom.projections SET version = 0`), r.server.Stop(ctx)); err != nil {
+		return err
+	}
 	started := time.Now()
-	if err := r.server.Call(ctx, "projection.rebuild", nil, nil); err != nil {
+	if err := r.serve(ctx); err != nil {
+		return err
+	}
+	if _, err := r.settle(ctx); err != nil {
 		return err
 	}
 	rate := float64(status.Head) / time.Since(started).Seconds()
@@ -126,7 +133,7 @@ func rebuild(ctx context.Context, r *rig) error {
 	baseline, err := insert(ctx, 32, r.options.duration)
 	r.tables = append(r.tables, [][]string{
 		{"REBUILD", "EVENTS PER SEC", "PGBENCH INSERT PER SEC", "RATIO"},
-		{"all read models", fmt.Sprintf("%.0f", rate), fmt.Sprintf("%.0f", baseline.Rate), fmt.Sprintf("%.2f", rate/baseline.Rate)},
+		{"all SQL read models", fmt.Sprintf("%.0f", rate), fmt.Sprintf("%.0f", baseline.Rate), fmt.Sprintf("%.2f", rate/baseline.Rate)},
 	})
 	return err
 }

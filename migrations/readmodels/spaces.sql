@@ -14,8 +14,6 @@ CREATE TABLE spaces (
     PRIMARY KEY (id, workspace_id)
 );
 
-CREATE INDEX ON spaces (archived, workspace_id, updated);
-
 CREATE TABLE messages (
     workspace_id    text NOT NULL,
     id              text COLLATE "C" NOT NULL,
@@ -29,8 +27,6 @@ CREATE TABLE messages (
     created_at      timestamptz NOT NULL,
     PRIMARY KEY (id, workspace_id)
 );
-
-CREATE INDEX ON messages (conversation_id, workspace_id, position);
 
 -- Every version.
 CREATE TABLE space_notes (
@@ -61,10 +57,8 @@ CREATE TABLE inbox_items (
     created_at   timestamptz NOT NULL,
     message_id   text COLLATE "C",
     ticket_id    text COLLATE "C",
-    PRIMARY KEY (id, agent_id, workspace_id)
+    PRIMARY KEY (agent_id, workspace_id, position)
 );
-
-CREATE INDEX ON inbox_items (agent_id, workspace_id, position);
 
 CREATE TABLE inbox_agents (
     workspace_id text NOT NULL,
@@ -85,4 +79,9 @@ CREATE TABLE inbox_followers (
     PRIMARY KEY (subject_id, workspace_id, agent_id)
 );
 
+-- For queries only, so a rebuild makes these last.
+
+CREATE INDEX ON spaces (archived, workspace_id, updated);
+CREATE INDEX ON messages (conversation_id, workspace_id, position);
 CREATE INDEX ON messages (position);
+CREATE INDEX ON inbox_items (id);

@@ -38,13 +38,6 @@ CREATE TABLE tickets (
     PRIMARY KEY (id, workspace_id)
 );
 
--- A list of every status merges one scan of these for each.
-CREATE INDEX ON tickets (status, workspace_id, updated);
-CREATE INDEX ON tickets (assignee, status, workspace_id, updated) WHERE assignee <> '';
-CREATE INDEX ON tickets (ready_in, queue) WHERE ready_in IS NOT NULL;
-CREATE INDEX ON tickets (claimed_at) WHERE claimed_at IS NOT NULL;
-CREATE INDEX ON tickets (project_id, workspace_id, updated) WHERE project_id <> '';
-
 -- Two rows a link, one from each side.
 CREATE TABLE ticket_relations (
     workspace_id      text NOT NULL,
@@ -56,3 +49,12 @@ CREATE TABLE ticket_relations (
 );
 
 CREATE INDEX ON ticket_relations (ticket_id, workspace_id, sort_key);
+
+-- For queries only, so a rebuild makes these last.
+
+-- A list of every status merges one scan of these for each.
+CREATE INDEX ON tickets (status, workspace_id, updated);
+CREATE INDEX ON tickets (assignee, status, workspace_id, updated) WHERE assignee <> '';
+CREATE INDEX ON tickets (ready_in, queue) WHERE ready_in IS NOT NULL;
+CREATE INDEX ON tickets (claimed_at) WHERE claimed_at IS NOT NULL;
+CREATE INDEX ON tickets (project_id, workspace_id, updated) WHERE project_id <> '';

@@ -23,8 +23,9 @@ var inboxes = []projections.Handler{
 	projections.On(func(b *pgx.Batch, m es.Meta, e roster.AgentProfileChanged) { name(b, m, e.AgentID, e.Name) }),
 	projections.On(func(b *pgx.Batch, m es.Meta, e roster.AgentRemoved) { name(b, m, e.AgentID, "") }),
 	projections.On(func(b *pgx.Batch, m es.Meta, e inbox.Acknowledged) {
-		b.Queue(`UPDATE inbox_agents SET read_through = greatest(read_through,
-			(SELECT position FROM inbox_items WHERE id = $3 AND agent_id = $2 AND workspace_id = $1))
+		// Onwards from the mark, since a rebuild has no index of ids yet.
+		b.Queue(`UPDATE inbox_agents SET read_through = coalesce((SELECT position FROM inbox_items
+				WHERE agent_id = $2 AND workspace_id = $1 AND position > read_through AND id = $3 ORDER BY position LIMIT 1), read_through)
 			WHERE agent_id = $2 AND workspace_id = $1`, m.Workspace, m.AggregateID(), e.Through)
 	}),
 

@@ -70,4 +70,7 @@ func TestAStartRebuildsWhatIsMissingOrOutdated(t *testing.T) {
 	require.NoError(t, err)
 	n.restart(t)
 	require.Equal(t, before, rows())
+	var indexed bool
+	require.NoError(t, n.Kernel().DB.QueryRow(t.Context(), `SELECT to_regclass('rm_tickets.tickets_ready_in_queue_idx') IS NOT NULL`).Scan(&indexed))
+	require.True(t, indexed, "an index that is made last")
 }
