@@ -108,32 +108,49 @@ func median(took []time.Duration) float64 {
 	return milliseconds(slices.Sorted(slices.Values(took))[len(took)/2])
 }
 
-// rebuild times a start at which every SQL read model is outdated. That takes a minute, so it is done once.
+// rebuild times a start at which every SQL read model is outdated. That takes a
+// minute, so it is done once, between the baseline's rounds.
 func rebuild(ctx context.Context, r *rig) error {
 	fmt.Fprintln(os.Stderr, "scale: rebuilding")
-	var status remote.Status
-	if err := r.server.Call(ctx, "server.status", nil, &status); err != nil {
-		return err
-	}
-	if err := errors.Join(r.exec(ctx, `UPDATE wardroom.projections SET version = 0`), r.server.Stop(ctx)); err != nil {
-		return err
-	}
-	started := time.Now()
-	if err := r.serve(ctx); err != nil {
-		return err
-	}
-	if _, err := r.settle(ctx); err != nil {
-		return err
-	}
-	rate := float64(status.Head) / time.Since(started).Seconds()
 	insert, err := r.inserting(ctx)
 	if err != nil {
 		return err
 	}
-	baseline, err := insert(ctx, 32, r.options.duration)
+	var rate float64
+	var baselines []float64
+	for round := range r.options.rounds {
+		if round == r.options.rounds/2 {
+			if rate, err = rebuildRate(ctx, r); err != nil {
+				return err
+			}
+		}
+		baseline, err := insert(ctx, 32, r.options.duration)
+		if err != nil {
+			return err
+		}
+		baselines = append(baselines, baseline.Rate)
+	}
+	slices.Sort(baselines)
+	least, middle, most := baselines[0], baselines[len(baselines)/2], baselines[len(baselines)-1]
 	r.tables = append(r.tables, [][]string{
-		{"REBUILD", "EVENTS PER SEC", "PGBENCH INSERT PER SEC", "RATIO"},
-		{"all SQL read models", fmt.Sprintf("%.0f", rate), fmt.Sprintf("%.0f", baseline.Rate), fmt.Sprintf("%.2f", rate/baseline.Rate)},
+		{"REBUILD", "EVENTS PER SEC", "PGBENCH INSERT PER SEC", "RATIO (RANGE)"},
+		{"all SQL read models", fmt.Sprintf("%.0f", rate), fmt.Sprintf("%.0f", middle), fmt.Sprintf("%.2f (%.2f-%.2f)", rate/middle, rate/most, rate/least)},
 	})
-	return err
+	return nil
+}
+
+func rebuildRate(ctx context.Context, r *rig) (float64, error) {
+	var status remote.Status
+	if err := r.server.Call(ctx, "server.status", nil, &status); err != nil {
+		return 0, err
+	}
+	if err := errors.Join(r.exec(ctx, `UPDATE wardroom.projections SET version = 0`), r.server.Stop(ctx)); err != nil {
+		return 0, err
+	}
+	started := time.Now()
+	if err := r.serve(ctx); err != nil {
+		return 0, err
+	}
+	_, err := r.settle(ctx)
+	return float64(status.Head) / time.Since(started).Seconds(), err
 }
