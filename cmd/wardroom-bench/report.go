@@ -52,10 +52,12 @@ func (r *report) print(w io.Writer, asJSON bool) error {
 			table = append(table, append(cells, "-", "-", "-"))
 			continue
 		}
-		byRatio := func(a, b round) int { return cmp.Compare(a.Ratio, b.Ratio) }
-		low, high := slices.MinFunc(row.Rounds, byRatio), slices.MaxFunc(row.Rounds, byRatio)
-		table = append(table, append(cells, row.BaselineName, fmt.Sprintf("%.0f", m.Baseline),
-			fmt.Sprintf("%.2f (%.2f-%.2f)", m.Ratio, low.Ratio, high.Ratio)))
+		table = append(table, append(cells, row.BaselineName, fmt.Sprintf("%.0f", m.Baseline), ratioAndRange(row.Rounds)))
 	}
 	return terminal.Columns(w, table)
+}
+
+func ratioAndRange(rounds []round) string {
+	byRatio := func(a, b round) int { return cmp.Compare(a.Ratio, b.Ratio) }
+	return fmt.Sprintf("%.2f (%.2f-%.2f)", medians(rounds).Ratio, slices.MinFunc(rounds, byRatio).Ratio, slices.MaxFunc(rounds, byRatio).Ratio)
 }

@@ -117,9 +117,9 @@ func rebuild(ctx context.Context, r *rig) error {
 		return err
 	}
 	var rate float64
-	var baselines []float64
-	for round := range r.options.rounds {
-		if round == r.options.rounds/2 {
+	rounds := make([]round, r.options.rounds)
+	for i := range rounds {
+		if i == len(rounds)/2 {
 			if rate, err = rebuildRate(ctx, r); err != nil {
 				return err
 			}
@@ -128,13 +128,14 @@ func rebuild(ctx context.Context, r *rig) error {
 		if err != nil {
 			return err
 		}
-		baselines = append(baselines, baseline.Rate)
+		rounds[i].Baseline = baseline.Rate
 	}
-	slices.Sort(baselines)
-	least, middle, most := baselines[0], baselines[len(baselines)/2], baselines[len(baselines)-1]
+	for i := range rounds {
+		rounds[i].Ratio = rate / rounds[i].Baseline
+	}
 	r.tables = append(r.tables, [][]string{
 		{"REBUILD", "EVENTS PER SEC", "PGBENCH INSERT PER SEC", "RATIO (RANGE)"},
-		{"all SQL read models", fmt.Sprintf("%.0f", rate), fmt.Sprintf("%.0f", middle), fmt.Sprintf("%.2f (%.2f-%.2f)", rate/middle, rate/most, rate/least)},
+		{"all SQL read models", fmt.Sprintf("%.0f", rate), fmt.Sprintf("%.0f", medians(rounds).Baseline), ratioAndRange(rounds)},
 	})
 	return nil
 }
