@@ -51,15 +51,18 @@ const analyze = `DO $$ DECLARE t regclass; BEGIN
 		EXECUTE 'ANALYZE ' || t;
 	END LOOP; END $$`
 
-// lastIndexes parts a read model's DDL. Sorting a full table is much cheaper than keeping an index up.
-const lastIndexes = "-- For queries only, so a rebuild makes these last."
+// ddl parts a read model's SQL, since sorting a full table is much cheaper than keeping an index up.
+func (p *Projection) ddl() (tables, lastIndexes string) {
+	tables, lastIndexes, _ = strings.Cut(migrations.ReadModel(p.name), "-- For queries only, so a rebuild makes these last.")
+	return tables, lastIndexes
+}
 
 // shadow creates empty tables for the chosen read models.
 func (m *Models) shadow(ctx context.Context, conn *pgx.Conn, chosen []*Projection) (_ *shadows, err error) {
 	s := &shadows{models: m, conn: conn, chosen: chosen}
 	for _, p := range chosen {
 		ddl := fmt.Sprintf(dropLeftovers+"CREATE SCHEMA %[2]q; SET search_path = %[2]q;\n", p.name, s.schema(p))
-		tables, _, _ := strings.Cut(migrations.ReadModel(p.name), lastIndexes)
+		tables, _ := p.ddl()
 		if _, err := conn.Exec(ctx, ddl+tables); err != nil {
 			return nil, fmt.Errorf("create read model %s: %w", p.name, err)
 		}
@@ -72,7 +75,7 @@ func (m *Models) shadow(ctx context.Context, conn *pgx.Conn, chosen []*Projectio
 func (s *shadows) index(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for _, p := range s.chosen {
-		if _, indexes, ok := strings.Cut(migrations.ReadModel(p.name), lastIndexes); ok {
+		if _, indexes := p.ddl(); indexes != "" {
 			group.Go(func() error {
 				_, err := s.lanes.Exec(ctx, indexes)
 				return err
