@@ -10,6 +10,7 @@ import (
 
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/domain/person"
 	"github.com/wardroom-mcp/wardroom/domain/policy"
 	"github.com/wardroom-mcp/wardroom/mcpapi/args"
 )
@@ -43,6 +44,11 @@ type Spec struct {
 	Actions          []policy.Action
 	RequiresApproval bool
 	Reach            Reach
+	// Role is the least with which a person may call it: admin, if it is left out. A Global
+	// one that names a lower role is open to that role in any workspace, and must heed Caller.Within.
+	Role person.Role
+	// ServerWide keeps it from the admin of one workspace, because it reaches the host's files, programs or secrets.
+	ServerWide bool
 	// Additive says that a command only adds, and overwrites or ends nothing.
 	Additive bool
 	// Idempotent says that repeating a command changes nothing more.

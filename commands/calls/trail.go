@@ -124,7 +124,7 @@ func plain(key string) string {
 }
 
 // idPrefixes tell our ids from a text that only has their shape, such as a key.
-var idPrefixes = strings.Fields("agt apr atl cfl chg cmt cnf cnv fct fed frm gol hot inb msg obj orc pbk pln plr pol prj rep rev rig rtp rul run spc tdo tem tkt tok trg trk wpr wrk wsp")
+var idPrefixes = strings.Fields("agt apr atl cfl chg cmt cnf cnv fct fed frm gol hot inb msg obj orc pbk per pln plr pol prj rep rev rig rtp rul run spc tdo tem tkt tok trg trk wpr wrk wsp")
 
 // idsIn returns the ids in an answer, sorted. A regular expression would cost more than many calls do.
 func idsIn(answer []byte) []string {

@@ -26,6 +26,9 @@ func (h *Handlers) Answer(ctx context.Context, by es.Caller, a confirmation.Answ
 			return Answered{}, err
 		}
 	}
+	if by.Role == es.RoleApprover && (a.Remember || a.RememberFor != "") {
+		return Answered{}, es.ErrDenied.Withf("a remembered answer is a rule, which only an admin sets; answer without it")
+	}
 	a.Now = h.kernel.Now()
 	c, err := h.confirmations.Update(ctx, by, confirmation.KeyOf(a.ID), a.Decide)
 	if err != nil {

@@ -37,7 +37,7 @@ func (w *Notifier) Reactor() *commands.Reactor {
 	return commands.NewReactor("notify",
 		on(w, "confirmation", "A call waits for your confirmation: wardroom confirmation show %s", 0,
 			func(m es.Meta, e confirmation.Requested) (string, bool) {
-				return string(e.ID), m.Actor.Role != es.RoleOperator
+				return string(e.ID), !m.Actor.Role.IsPerson()
 			}),
 		on(w, "no_approver", "A call by %s needed confirmation, and nobody was watching: wardroom confirmation watch", quiet,
 			func(m es.Meta, e call.Refused) (string, bool) {
@@ -51,14 +51,14 @@ func (w *Notifier) Reactor() *commands.Reactor {
 			func(_ es.Meta, e plan.Submitted) (string, bool) { return string(e.ID), true }),
 		on(w, "orchestration", "An orchestration waits for you: wardroom orchestration show %s", 0,
 			func(m es.Meta, e orchestration.Proposed) (string, bool) {
-				return string(e.ID), m.Actor.Role != es.RoleOperator
+				return string(e.ID), !m.Actor.Role.IsPerson()
 			}),
 		on(w, "budget", "The agent %s is near or at its budget: wardroom budget incidents", 0,
 			func(_ es.Meta, e workload.ThresholdCrossed) (string, bool) { return string(e.Agent), true }),
 		on(w, "agent_stuck", "The agent %s says that it is stuck.", quiet,
 			func(m es.Meta, e heartbeat.Changed) (string, bool) { return stream(m, e.Status == "stuck") }),
 		on(w, "ticket_failed", "A ticket has failed: wardroom ticket show %s", 0,
-			func(m es.Meta, _ ticket.Failed) (string, bool) { return stream(m, m.Actor.Role != es.RoleOperator) }),
+			func(m es.Meta, _ ticket.Failed) (string, bool) { return stream(m, !m.Actor.Role.IsPerson()) }),
 		on(w, "run_failed", "A run has failed: wardroom run show %s", 0,
 			func(_ es.Meta, e run.Completed) (string, bool) { return string(e.Run), e.Status == run.Failed }),
 		on(w, "change_ready", "A change waits for you: wardroom change show %s", 0,

@@ -67,7 +67,7 @@ func (m *Mentions) skip(a roster.Agent, reason string) {
 // Contact counts one message or wake from the caller to an agent, or refuses
 // with peer.ErrRate. The operator in person has no limit.
 func (h *Handlers) Contact(ctx context.Context, by es.Caller, to id.Agent) error {
-	if by.Role == es.RoleOperator && by.Agent == "" {
+	if by.Role.IsPerson() && by.Agent == "" {
 		return nil
 	}
 	c := peer.Contact{From: by.Agent, To: to, Now: h.kernel.Now()}

@@ -104,7 +104,7 @@ func (h *Handlers) Update(ctx context.Context, by es.Caller, c ticket.Update) (R
 	if err := h.checkRepo(ctx, by, c.Repo); err != nil {
 		return Result{}, err
 	}
-	c.Operator = by.Role == es.RoleOperator
+	c.Operator = by.Role.IsPerson()
 	result := Result{TicketID: c.TicketID, Status: "updated"}
 	change := func(reading *es.Reading) (met es.Written, err error) {
 		c.Reading = reading
@@ -114,7 +114,7 @@ func (h *Handlers) Update(ctx context.Context, by es.Caller, c ticket.Update) (R
 		})
 		return met, err
 	}
-	if c.Description == nil || by.Role == es.RoleOperator {
+	if c.Description == nil || by.Role.IsPerson() {
 		_, err := change(nil)
 		return result, err
 	}
@@ -142,7 +142,7 @@ func (h *Handlers) Override(ctx context.Context, by es.Caller, c ticket.Override
 
 // Close ends a ticket as done.
 func (h *Handlers) Close(ctx context.Context, by es.Caller, c ticket.Close) (Result, error) {
-	c.Operator = by.Role == es.RoleOperator
+	c.Operator = by.Role.IsPerson()
 	t, err := h.update(ctx, by, c.TicketID, c.Decide)
 	return finished(t, "output", string(c.Output)), err
 }

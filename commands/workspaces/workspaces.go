@@ -92,6 +92,9 @@ func (h *Handlers) Get(ctx context.Context, by es.Caller, named id.Workspace) (w
 	if err != nil {
 		return workspace.Workspace{}, err
 	}
+	if !by.Sees(key) {
+		return workspace.Workspace{}, es.ErrDenied.Withf("you have no role in the workspace %.80q", named)
+	}
 	return h.workspaces.Load(ctx, by.In(key), key)
 }
 

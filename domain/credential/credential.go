@@ -2,13 +2,16 @@
 package credential
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/hex"
 	"strings"
+	"time"
 
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/domain/person"
 )
 
 // Events is the catalog of a Credential. Its stream is global, because a token
@@ -32,6 +35,34 @@ type Grant struct {
 	Name string  `json:"name,omitempty"`
 	Scope
 	Run id.Run `json:"run_id,omitempty"`
+	// Owner is empty for the first operator's, and for a run's.
+	Owner id.Person `json:"owner_id,omitempty"`
+	// OwnerRole is the role that the owner of a program's token had, and must keep.
+	OwnerRole person.Role `json:"owner_role,omitempty"`
+	ExpiresAt time.Time   `json:"expires_at,omitzero"`
+}
+
+// OwnedBy returns whose token it is.
+func (g Grant) OwnedBy() id.Person { return cmp.Or(g.Owner, person.First) }
+
+// CheckOwner refuses a token whose owner is gone, or could no longer have it.
+func (g Grant) CheckOwner(owner person.Person) error {
+	switch {
+	case owner.ID == "" || owner.Removed:
+		return ErrUnauthenticated.Withf("the token has ended, because its owner was removed")
+	case g.OwnerRole != "" && !owner.Roles.In(g.Workspace).AtLeast(g.OwnerRole):
+		return ErrUnauthenticated.Withf("the token does not work while its owner's role is lower than %s", g.OwnerRole)
+	}
+	return nil
+}
+
+// ActsUnder returns the name that events record for a person's own token. The first operator's
+// further tokens keep their labels, since they may be in the hands of people without an account.
+func (g Grant) ActsUnder(owner person.Person) string {
+	if g.Role == es.RoleOperator && owner.IsFirst() && g.Name != "" && g.Name != person.FirstName {
+		return g.Name
+	}
+	return owner.Name
 }
 
 // Scope is where, and as whom, a caller works. An empty part is not bound.
@@ -61,6 +92,17 @@ func hash(token string) string {
 func (c Credential) Verify(token string) error {
 	if c.Revoked || subtle.ConstantTimeCompare([]byte(c.Hash), []byte(hash(token))) != 1 {
 		return ErrUnauthenticated
+	}
+	return nil
+}
+
+// Check refuses a credential that does not exist, or has ended.
+func (c Credential) Check(now time.Time) error {
+	switch {
+	case c.ID == "" || c.Revoked:
+		return ErrUnauthenticated
+	case !c.ExpiresAt.IsZero() && !now.Before(c.ExpiresAt):
+		return ErrUnauthenticated.Withf("the token expired at %s; `wardroom token create` makes another", c.ExpiresAt.Format(time.RFC3339))
 	}
 	return nil
 }
@@ -123,6 +165,8 @@ func (c Issue) Decide(Credential) ([]Event, error) {
 	switch {
 	case c.Role == es.RoleOperator && c.Scope != Scope{}:
 		return nil, es.ErrInvalid.Withf("an operator's token is bound to nothing; leave out the workspace, agent and space")
+	case c.Role == es.RolePerson && (c.Scope != Scope{} || c.Owner == ""):
+		return nil, es.ErrInvalid.Withf("a person's token has an owner, and is bound to nothing")
 	case c.Role.Bound() && (c.Workspace == "" || c.Agent == ""):
 		return nil, es.ErrInvalid.Withf("an agent's token needs agent_id")
 	case !c.Role.Bound() && c.Scope != Scope{Workspace: c.Workspace}:

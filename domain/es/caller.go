@@ -1,6 +1,10 @@
 package es
 
-import "github.com/wardroom-mcp/wardroom/domain/id"
+import (
+	"slices"
+
+	"github.com/wardroom-mcp/wardroom/domain/id"
+)
 
 // Role is what a credential may do.
 type Role string
@@ -13,6 +17,11 @@ const (
 	RoleRun      Role = "run"
 	RoleAuditor  Role = "auditor"
 	RoleSystem   Role = "system"
+	// RolePerson is a credential that does what its owner may. In a workspace it
+	// acts as its operator, an approver, a viewer or an auditor.
+	RolePerson   Role = "person"
+	RoleApprover Role = "approver"
+	RoleViewer   Role = "viewer"
 	// RoleTracker is somebody in an issue tracker. No credential has it.
 	RoleTracker Role = "tracker"
 )
@@ -20,14 +29,19 @@ const (
 // Bound reports whether the role always acts as one agent.
 func (r Role) Bound() bool { return r == RoleAgent || r == RoleRun }
 
+// IsPerson reports whether the role is that of somebody at work in a workspace, and not of a program.
+func (r Role) IsPerson() bool { return r == RoleOperator || r == RoleApprover || r == RoleViewer }
+
 // Actor is who made a change: the credential, and the agent it acted for.
 type Actor struct {
 	Role       Role          `json:"role"`
 	Credential id.Credential `json:"credential_id,omitempty"`
-	// Name is the credential's label, such as the operator's own name.
-	Name  string   `json:"name,omitempty"`
-	Agent id.Agent `json:"agent_id,omitempty"`
-	Run   id.Run   `json:"run_id,omitempty"`
+	// Name is the person's own, or a program's token's label.
+	Name string `json:"name,omitempty"`
+	// Person is who acted, or who owns the program's token. A run has none.
+	Person id.Person `json:"person_id,omitempty"`
+	Agent  id.Agent  `json:"agent_id,omitempty"`
+	Run    id.Run    `json:"run_id,omitempty"`
 }
 
 // Principal is whose idempotency keys and remembered answers a call uses. An
@@ -48,6 +62,8 @@ type Caller struct {
 	Origin
 	// Workspace is the one that the call works in; empty for a global call.
 	Workspace id.Workspace
+	// Within, unless it is nil, lists the only workspaces that a person may know of.
+	Within []id.Workspace
 	// Space and Conversation come from the caller's scope, never from arguments.
 	Space        id.Space
 	Conversation id.Conversation
@@ -60,6 +76,11 @@ type Caller struct {
 	// Repeatable says that this call may have run before. A stream that
 	// already holds its events is then left as it is.
 	Repeatable bool
+}
+
+// Sees reports whether the caller may know of a workspace.
+func (c Caller) Sees(workspace id.Workspace) bool {
+	return c.Within == nil || slices.Contains(c.Within, workspace)
 }
 
 // NewID returns the id of the entity that this call creates. Labels tell

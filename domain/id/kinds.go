@@ -21,6 +21,8 @@ type (
 	Message string
 	// Ticket identifies a ticket.
 	Ticket string
+	// Person identifies somebody with an account.
+	Person string
 	// Credential identifies a token, without revealing it.
 	Credential string
 	// Confirmation identifies a question that the gate put to a person.
@@ -36,6 +38,7 @@ type (
 )
 
 func (Workspace) Prefix() string      { return "wsp" }
+func (Person) Prefix() string         { return "per" }
 func (Agent) Prefix() string          { return "agt" }
 func (Team) Prefix() string           { return "tem" }
 func (Project) Prefix() string        { return "prj" }

@@ -27,7 +27,7 @@ func HolderOf(by es.Actor) string {
 	switch {
 	case by.Role.Bound():
 		return "agent:" + string(by.Agent)
-	case by.Role == es.RoleOperator:
+	case by.Role.IsPerson():
 		return "user:" + string(by.Credential)
 	}
 	return ""
@@ -79,7 +79,7 @@ func (c Close) Decide(r Rig) ([]Event, error) {
 	if r.Status.Ending() {
 		return nil, nil
 	}
-	if err := r.yields(c.By); err != nil && c.By.Role != es.RoleOperator {
+	if err := r.yields(c.By); err != nil && !c.By.Role.IsPerson() {
 		return nil, err
 	}
 	return []Event{CloseRequested{}}, nil

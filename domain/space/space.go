@@ -54,7 +54,7 @@ var (
 )
 
 // Oversees reports whether an actor may use every space, private ones too.
-func Oversees(by es.Actor) bool { return by.Role == es.RoleOperator || by.Role == es.RoleSystem }
+func Oversees(by es.Actor) bool { return by.Role.IsPerson() || by.Role == es.RoleSystem }
 
 // Admits refuses a caller who may not read the space.
 func (s Space) Admits(by es.Actor) error {

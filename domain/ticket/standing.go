@@ -19,7 +19,7 @@ func (t Ticket) standingAfter(e Assigned, m es.Meta) Standing {
 	switch {
 	case e.Agent == t.Assignee: // only the team is new
 		return t.Standing
-	case m.Actor.Role == es.RoleOperator && m.Actor.Agent == "":
+	case m.Actor.Role.IsPerson() && m.Actor.Agent == "":
 		return Standing{e.Agent, m.ID}
 	}
 	return Standing{}

@@ -70,7 +70,7 @@ func (a Trail) resolve(r reader, f *filter) (err error) {
 	return err
 }
 
-var roles = []es.Role{es.RoleOperator, es.RoleClient, es.RoleAgent, es.RoleRun, es.RoleAuditor, es.RoleSystem}
+var roles = []es.Role{es.RoleOperator, es.RoleApprover, es.RoleViewer, es.RolePerson, es.RoleClient, es.RoleAgent, es.RoleRun, es.RoleAuditor, es.RoleSystem}
 
 // checkNames refuses a stream or an actor that is no id and that the log does
 // not know, since an empty answer would pass for "nothing happened".
@@ -95,7 +95,7 @@ func (a Trail) checkNames(r reader, f filter, head es.Position) error {
 	return seen(func(e es.Record) bool {
 		return f.byActor(e.Actor) || e.Workspace == "" && bytes.Contains(e.Data, named)
 	},
-		unknown("actor", f.actor, nil, "give the name or id of an agent or a token, a run's id, or a role"))
+		unknown("actor", f.actor, nil, "give the name or id of a person, an agent or a token, a run's id, or a role"))
 }
 
 func kindsOf(k *commands.Kernel) (kinds []string) {

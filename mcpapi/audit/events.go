@@ -96,7 +96,7 @@ func (f filter) inStream(e es.Record) bool {
 
 func (f filter) byActor(a es.Actor) bool {
 	return slices.Contains(f.agents, a.Agent) ||
-		slices.Contains([]string{string(a.Agent), string(a.Credential), string(a.Run), a.Name, string(a.Role)}, f.actor)
+		slices.Contains([]string{string(a.Agent), string(a.Credential), string(a.Run), string(a.Person), a.Name, string(a.Role)}, f.actor)
 }
 
 func (a Trail) events(r request) error {

@@ -19,6 +19,7 @@ import (
 	"github.com/wardroom-mcp/wardroom/domain/credential"
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/domain/person"
 	"github.com/wardroom-mcp/wardroom/domain/workspace"
 	"github.com/wardroom-mcp/wardroom/eventstore/seal"
 	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
@@ -107,8 +108,8 @@ func Fail(c echo.Context, err error) error {
 }
 
 func (a Trail) admit(r *reader, named string) (err error) {
-	if r.who.Role != es.RoleOperator && r.who.Role != es.RoleAuditor {
-		return es.ErrDenied.Withf("the log is for operators and auditors; `wardroom token create auditor` makes a token")
+	if !r.who.IsPerson() && r.who.Role != es.RoleAuditor {
+		return es.ErrDenied.Withf("the log is for people and auditors; `wardroom token create auditor` makes a token")
 	}
 	r.workspace = r.who.Workspace
 	if named != "" && named != string(r.workspace) {
@@ -119,6 +120,12 @@ func (a Trail) admit(r *reader, named string) (err error) {
 		if bound := r.who.Workspace; bound != "" && r.workspace != bound {
 			return credential.ErrScope.Withf("the token is bound to the workspace %s; leave out workspace_id", bound)
 		}
+	}
+	if err == nil && r.who.Roles.In(r.workspace) == "" {
+		if r.workspace != "" {
+			return r.who.Lacks(person.Auditor, r.workspace, "the log")
+		}
+		r.workspace, err = a.Gate.OwnWorkspace(r.ctx, r.who, person.Auditor, "the log")
 	}
 	if err == nil {
 		_, err = a.Redactions.Sync(r.ctx)

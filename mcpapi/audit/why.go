@@ -52,7 +52,7 @@ func (c Chain) Explain(name string) string {
 func basis(events []es.Record) Basis {
 	cause := events[0]
 	if cause.Type == (confirmation.Approved{}).EventType() {
-		if cause.Actor.Role != es.RoleOperator || gjson.GetBytes(cause.Data, "by_client").Bool() {
+		if !cause.Actor.Role.IsPerson() || gjson.GetBytes(cause.Data, "by_client").Bool() {
 			return ByClient
 		}
 		return ByPerson

@@ -20,6 +20,7 @@ import (
 	"github.com/wardroom-mcp/wardroom/domain/credential"
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/domain/person"
 	"github.com/wardroom-mcp/wardroom/domain/policy"
 	agentrun "github.com/wardroom-mcp/wardroom/domain/run"
 	"github.com/wardroom-mcp/wardroom/domain/space"
@@ -54,6 +55,8 @@ type Options struct {
 	OnlyWorkspace func(context.Context) (id.Workspace, error)
 	// Observe is told of each call, also of one that was refused.
 	Observe func(calls.Call)
+	// Used, if set, is told of each use of a token that is not a run's.
+	Used func(context.Context, id.Credential)
 	// Seen, if set, is told of each valid tool call before it is judged.
 	Seen func(context.Context, es.Caller) error
 }
@@ -64,6 +67,7 @@ type Gate struct {
 	Options
 	kernel      *commands.Kernel
 	credentials commands.Reader[id.Credential, credential.Credential]
+	people      commands.Reader[string, person.Directory]
 	workspaces  commands.Reader[id.Workspace, workspace.Workspace]
 	spaces      commands.Reader[id.Space, space.Space]
 	policies    commands.Reader[string, policy.Policies]
@@ -83,6 +87,7 @@ func New(k *commands.Kernel, options Options) *Gate {
 		Options:     options,
 		kernel:      k,
 		credentials: commands.Read[id.Credential](k, credential.Events),
+		people:      commands.Read[string](k, person.Events),
 		workspaces:  commands.Read[id.Workspace](k, workspace.Events),
 		spaces:      commands.Read[id.Space](k, space.Events),
 		policies:    commands.Read[string](k, policy.Events),
@@ -139,16 +144,19 @@ func (g *Gate) CallUnlisted(ctx context.Context, who Identity, tool *mcpapi.Tool
 // CallAsOperator is Call for the operator's own hand, in by's workspace unless
 // the arguments name one.
 func (g *Gate) CallAsOperator(ctx context.Context, by es.Caller, name string, arguments json.RawMessage) (mcpapi.Result, error) {
-	who := Identity{Credential: by.Credential, Grant: credential.Grant{Role: by.Role, Name: by.Name}}
+	who, err := g.Resume(ctx, by.Credential)
+	if err != nil {
+		return mcpapi.Result{}, err
+	}
 	return g.serve(ctx, g.Tools.Listing(), name, arguments, &request{who: who, by: es.Caller{Workspace: by.Workspace}, operator: true})
 }
 
 // ErrNotOperator refuses an operator method to any other role.
-var ErrNotOperator = es.ErrDenied.Withf("this needs an operator's token, such as the one in the data folder's operator.token")
+var ErrNotOperator = es.ErrDenied.Withf("this needs an operator's token, such as the one in the data folder's operator.token, or a person's from `wardroom login`")
 
 // Operate runs an operator method, with the same errors as Call.
 func (g *Gate) Operate(ctx context.Context, who Identity, method string, params json.RawMessage) (mcpapi.Result, error) {
-	if who.Role != es.RoleOperator {
+	if !who.IsPerson() {
 		g.Note(ctx, who, who.Workspace, unknownTool, time.Now(), ErrNotOperator)
 		return mcpapi.Result{}, ErrNotOperator
 	}
@@ -225,6 +233,9 @@ func (g *Gate) prepare(ctx context.Context, r *request, arguments json.RawMessag
 	}
 	if r.entered = true; r.who.Role == es.RoleAuditor {
 		return stopped(es.ErrDenied.Withf("an auditor's token reads the log and calls no tools"))
+	}
+	if err := r.authorize(); err != nil {
+		return err
 	}
 	if r.tool.Remote != nil {
 		if err := g.followRun(ctx, r); err != nil {

@@ -32,6 +32,9 @@ func (g *Gate) operatorWorkspace(ctx context.Context, r *request, named string, 
 		found, err := g.resolvers[workspaceType](ctx, r.by, named)
 		return id.Workspace(found), err
 	}
+	if !r.who.Roles.In("").AtLeast(r.tool.Least()) {
+		return g.OwnWorkspace(ctx, r.who, r.tool.Least(), r.tool.Name)
+	}
 	refersToOne := func(p args.Property) bool {
 		text, _ := object.Text(p.Name)
 		return text != "" && g.resolverFor(p) != nil

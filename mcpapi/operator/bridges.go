@@ -30,7 +30,7 @@ func Bridges(b *bridge.Bridges) []mcpapi.Tool {
 		return commands.Removal(c.Name), err
 	}
 	return []mcpapi.Tool{
-		mcpapi.Command(add, mcpapi.Spec{Name: "bridge.add", Description: "Serve another MCP server's tools to one workspace through the gate, or replace its settings.", Reach: mcpapi.AnyWorkspace}),
+		mcpapi.Command(add, mcpapi.Spec{Name: "bridge.add", ServerWide: true, Description: "Serve another MCP server's tools to one workspace through the gate, or replace its settings.", Reach: mcpapi.AnyWorkspace}),
 		mcpapi.Query(all, mcpapi.Spec{Name: "bridge.list", Description: "List the bridged servers, and whether this node reaches them.", Reach: mcpapi.AnyWorkspace}),
 		mcpapi.Command(turn(true), mcpapi.Spec{Name: "bridge.disable", Description: "Disconnect a bridged server, and keep its settings.", Reach: mcpapi.Global}),
 		mcpapi.Command(turn(false), mcpapi.Spec{Name: "bridge.enable", Description: "Connect a disabled server again.", Reach: mcpapi.Global}),

@@ -35,14 +35,14 @@ func Delivery(h *changes.Handlers, w *backlog.Handlers, v *changeview.Queries) [
 	return []mcpapi.Tool{
 		mcpapi.Command(w.Start, mcpapi.Spec{Name: "work.start", Description: "Have agents take ready tickets and deliver them, until work is stopped. " +
 			"While it runs, this changes the terms that it is given, and lets stalled changes try again."}),
-		mcpapi.Query(w.Status, mcpapi.Spec{Name: "work.status", Description: "Show what has landed and failed, what it cost, and what waits for whom."}),
+		mcpapi.Query(w.Status, mcpapi.Spec{Name: "work.status", Role: mcpapi.Viewer, Description: "Show what has landed and failed, what it cost, and what waits for whom."}),
 		mcpapi.Command(w.Stop, mcpapi.Spec{Name: "work.stop", Description: "Take no more tickets. The changes under way go on."}),
 
-		mcpapi.Query(v.List, mcpapi.Spec{Name: "change.list", Description: "List the changes, newest first."}),
-		mcpapi.Query(byID(show), mcpapi.Spec{Name: "change.show", Description: "Show a change with each attempt's checks, review and approval."}),
-		mcpapi.Query(byID(h.Diff), mcpapi.Spec{Name: "change.diff", Description: "Print what a change adds to its base, as a patch."}),
-		mcpapi.Command(h.Land, mcpapi.Spec{Name: "change.land", Description: "Approve the head that you saw. It lands once it has passed the check."}),
-		mcpapi.Command(h.Reject, mcpapi.Spec{Name: "change.reject", Description: "Abandon a change, or send it back to its author. Its commits stay."}),
-		mcpapi.Command(h.Retry, mcpapi.Spec{Name: "change.retry", Description: "Get a change going again: one that is stalled, was abandoned, is a draft, or lacks a whole review."}),
+		mcpapi.Query(v.List, mcpapi.Spec{Name: "change.list", Role: mcpapi.Viewer, Description: "List the changes, newest first."}),
+		mcpapi.Query(byID(show), mcpapi.Spec{Name: "change.show", Role: mcpapi.Viewer, Description: "Show a change with each attempt's checks, review and approval."}),
+		mcpapi.Query(byID(h.Diff), mcpapi.Spec{Name: "change.diff", Role: mcpapi.Viewer, Description: "Print what a change adds to its base, as a patch."}),
+		mcpapi.Command(h.Land, mcpapi.Spec{Name: "change.land", Role: mcpapi.Approver, Description: "Approve the head that you saw. It lands once it has passed the check."}),
+		mcpapi.Command(h.Reject, mcpapi.Spec{Name: "change.reject", Role: mcpapi.Approver, Description: "Abandon a change, or send it back to its author. Its commits stay."}),
+		mcpapi.Command(h.Retry, mcpapi.Spec{Name: "change.retry", Role: mcpapi.Approver, Description: "Get a change going again: one that is stalled, was abandoned, is a draft, or lacks a whole review."}),
 	}
 }

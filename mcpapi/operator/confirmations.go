@@ -19,16 +19,18 @@ import (
 func Confirmations(k *commands.Kernel, h *confirmations.Handlers, v *accessview.Queries) []mcpapi.Tool {
 	in := inbox{k, commands.NewRoster(k), h, v}
 	return []mcpapi.Tool{
-		mcpapi.Query(in.list, mcpapi.Spec{Name: "confirmation.list", Description: "List the calls that wait for an answer.", Reach: mcpapi.AnyWorkspace}),
-		mcpapi.Query(byID(in.show), mcpapi.Spec{Name: "confirmation.show", Description: "Show a confirmation with all its arguments.", Reach: mcpapi.AnyWorkspace}),
-		mcpapi.Command(h.Answer, mcpapi.Spec{Name: "confirmation.answer", Description: "Approve or reject a call.", Reach: mcpapi.AnyWorkspace}),
+		mcpapi.Query(in.list, mcpapi.Spec{Name: "confirmation.list", Role: mcpapi.Viewer, Description: "List the calls that wait for an answer.", Reach: mcpapi.AnyWorkspace}),
+		mcpapi.Query(byID(in.show), mcpapi.Spec{Name: "confirmation.show", Role: mcpapi.Viewer, Description: "Show a confirmation with all its arguments.", Reach: mcpapi.AnyWorkspace}),
+		mcpapi.Command(h.Answer, mcpapi.Spec{Name: "confirmation.answer", Role: mcpapi.Approver, Description: "Approve or reject a call.", Reach: mcpapi.AnyWorkspace}),
 		mcpapi.Query(in.watch, mcpapi.Spec{
 			Name:        "confirmation.watch",
+			Role:        mcpapi.Approver,
 			Description: "Be an approver: wait until the pending confirmations differ from those known, and list them. Call it again at once.",
 			Reach:       mcpapi.AnyWorkspace,
 		}),
 		mcpapi.Query(in.unwatch, mcpapi.Spec{
 			Name:        "confirmation.unwatch",
+			Role:        mcpapi.Approver,
 			Description: "Stop being an approver. To use the same watch_id again within 10 seconds, start with a wait_seconds of 0.",
 			Reach:       mcpapi.Global,
 		}),

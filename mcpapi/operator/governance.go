@@ -20,12 +20,12 @@ func Governance(h *governance.Handlers, v *governanceview.Queries) []mcpapi.Tool
 		return h.Comment(ctx, by, approval.Remark{Approval: r.ID, Body: r.Body})
 	}
 	return []mcpapi.Tool{
-		mcpapi.Query(v.Approvals, mcpapi.Spec{Name: "approval.list", Description: "List board approvals, newest first."}),
-		mcpapi.Query(byID(v.Approval), mcpapi.Spec{Name: "approval.show", Description: "Show a board approval with its newest comments."}),
-		mcpapi.Command(h.DecideInPerson, mcpapi.Spec{Name: "approval.decide", Description: "Decide a board approval, a plan exit included."}),
-		mcpapi.Command(comment, mcpapi.Spec{Name: "approval.comment", Description: "Comment on a board approval."}),
+		mcpapi.Query(v.Approvals, mcpapi.Spec{Name: "approval.list", Role: mcpapi.Viewer, Description: "List board approvals, newest first."}),
+		mcpapi.Query(byID(v.Approval), mcpapi.Spec{Name: "approval.show", Role: mcpapi.Viewer, Description: "Show a board approval with its newest comments."}),
+		mcpapi.Command(h.DecideInPerson, mcpapi.Spec{Name: "approval.decide", Role: mcpapi.Approver, Description: "Decide a board approval, a plan exit included."}),
+		mcpapi.Command(comment, mcpapi.Spec{Name: "approval.comment", Role: mcpapi.Approver, Description: "Comment on a board approval."}),
 
-		mcpapi.Query(v.Goals, mcpapi.Spec{Name: "goal.list", Description: "List organisational goals, oldest first."}),
+		mcpapi.Query(v.Goals, mcpapi.Spec{Name: "goal.list", Role: mcpapi.Viewer, Description: "List organisational goals, oldest first."}),
 		mcpapi.Command(h.AbandonGoal, mcpapi.Spec{Name: "goal.abandon", Description: "Give a goal up, and leave it out of its parent's progress."}),
 	}
 }

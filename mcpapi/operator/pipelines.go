@@ -17,18 +17,18 @@ import (
 // Plans declares the methods for plans, orchestrations and playbooks.
 func Plans(h *orchestrations.Handlers, v *pipelineview.Queries) []mcpapi.Tool {
 	return []mcpapi.Tool{
-		mcpapi.Query(v.List("plan"), mcpapi.Spec{Name: "plan.list", Description: "List the plans, newest first."}),
-		mcpapi.Query(byID(h.Plan), mcpapi.Spec{Name: "plan.show", Description: "Show a plan."}),
-		mcpapi.Command(h.ApprovePlan, mcpapi.Spec{Name: "plan.approve", Description: "Approve a plan, which then runs as an orchestration."}),
-		mcpapi.Command(h.RejectPlan, mcpapi.Spec{Name: "plan.reject", Description: "Turn a plan down."}),
+		mcpapi.Query(v.List("plan"), mcpapi.Spec{Name: "plan.list", Role: mcpapi.Viewer, Description: "List the plans, newest first."}),
+		mcpapi.Query(byID(h.Plan), mcpapi.Spec{Name: "plan.show", Role: mcpapi.Viewer, Description: "Show a plan."}),
+		mcpapi.Command(h.ApprovePlan, mcpapi.Spec{Name: "plan.approve", Role: mcpapi.Approver, Description: "Approve a plan, which then runs as an orchestration."}),
+		mcpapi.Command(h.RejectPlan, mcpapi.Spec{Name: "plan.reject", Role: mcpapi.Approver, Description: "Turn a plan down."}),
 
-		mcpapi.Query(v.List("orchestration"), mcpapi.Spec{Name: "orchestration.list", Description: "List the orchestrations, newest first."}),
-		mcpapi.Query(byID(h.Get), mcpapi.Spec{Name: "orchestration.show", Description: "Show an orchestration's latest revision."}),
-		mcpapi.Command(h.Approve, mcpapi.Spec{Name: "orchestration.approve", Description: "Approve the revision that you read: hire, file its tickets and run it."}),
-		mcpapi.Command(byID(h.Cancel), mcpapi.Spec{Name: "orchestration.cancel", Description: "Turn an orchestration down, or stop it."}),
+		mcpapi.Query(v.List("orchestration"), mcpapi.Spec{Name: "orchestration.list", Role: mcpapi.Viewer, Description: "List the orchestrations, newest first."}),
+		mcpapi.Query(byID(h.Get), mcpapi.Spec{Name: "orchestration.show", Role: mcpapi.Viewer, Description: "Show an orchestration's latest revision."}),
+		mcpapi.Command(h.Approve, mcpapi.Spec{Name: "orchestration.approve", Role: mcpapi.Approver, Description: "Approve the revision that you read: hire, file its tickets and run it."}),
+		mcpapi.Command(byID(h.Cancel), mcpapi.Spec{Name: "orchestration.cancel", Role: mcpapi.Approver, Description: "Turn an orchestration down, or stop it."}),
 
-		mcpapi.Query(v.List("playbook"), mcpapi.Spec{Name: "playbook.list", Description: "List the playbooks."}),
-		mcpapi.Query(h.Playbook, mcpapi.Spec{Name: "playbook.show", Description: "Show a version of a playbook."}),
+		mcpapi.Query(v.List("playbook"), mcpapi.Spec{Name: "playbook.list", Role: mcpapi.Viewer, Description: "List the playbooks."}),
+		mcpapi.Query(h.Playbook, mcpapi.Spec{Name: "playbook.show", Role: mcpapi.Viewer, Description: "Show a version of a playbook."}),
 	}
 }
 
@@ -66,11 +66,11 @@ func Pipelines(h *pipelines.Handlers, v *pipelineview.Queries) []mcpapi.Tool {
 	}
 	return []mcpapi.Tool{
 		mcpapi.Command(h.Save, mcpapi.Spec{Name: "pipeline.save", Description: "Save a template, or its next version."}),
-		mcpapi.Query(templates, mcpapi.Spec{Name: "pipeline.list", Description: "List the templates."}),
+		mcpapi.Query(templates, mcpapi.Spec{Name: "pipeline.list", Role: mcpapi.Viewer, Description: "List the templates."}),
 		mcpapi.Query(template, mcpapi.Spec{Name: "pipeline.template", Description: "Show a template, in a form that save accepts."}),
 		mcpapi.Command(reporting(h.StartByHand), mcpapi.Spec{Name: "pipeline.start", Description: "Start a template that has a manual trigger."}),
-		mcpapi.Query(v.List("run"), mcpapi.Spec{Name: "pipeline.runs", Description: "List the runs, newest first."}),
-		mcpapi.Query(reporting(byID(h.Get)), mcpapi.Spec{Name: "pipeline.show", Description: "Show a run: its steps, state and cost."}),
+		mcpapi.Query(v.List("run"), mcpapi.Spec{Name: "pipeline.runs", Role: mcpapi.Viewer, Description: "List the runs, newest first."}),
+		mcpapi.Query(reporting(byID(h.Get)), mcpapi.Spec{Name: "pipeline.show", Role: mcpapi.Viewer, Description: "Show a run: its steps, state and cost."}),
 		mcpapi.Command(reporting(byID(h.Cancel)), mcpapi.Spec{Name: "pipeline.cancel", Description: "Stop a run."}),
 		mcpapi.Command(reporting(byID(resume)), mcpapi.Spec{Name: "pipeline.resume", Description: "Let a run that drift has paused go on."}),
 

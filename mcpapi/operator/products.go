@@ -10,8 +10,8 @@ import (
 // calls the tools to read one.
 func Products(h *products.Handlers, v *productview.Queries) []mcpapi.Tool {
 	return []mcpapi.Tool{
-		mcpapi.Query(v.Products, mcpapi.Spec{Name: "product.list", Description: "List work products and artifacts, last updated first."}),
-		mcpapi.Query(h.Diff, mcpapi.Spec{Name: "product.diff", Description: "Compare two revisions, as a unified diff."}),
+		mcpapi.Query(v.Products, mcpapi.Spec{Name: "product.list", Role: mcpapi.Viewer, Description: "List work products and artifacts, last updated first."}),
+		mcpapi.Query(h.Diff, mcpapi.Spec{Name: "product.diff", Role: mcpapi.Viewer, Description: "Compare two revisions, as a unified diff."}),
 		mcpapi.Command(h.Restore, mcpapi.Spec{Name: "product.restore", Description: "Make an old revision current, by appending a copy of it."}),
 	}
 }

@@ -18,9 +18,9 @@ func Reviews(h *reviews.Handlers, v *reviewview.Queries) []mcpapi.Tool {
 	}
 	return []mcpapi.Tool{
 		mcpapi.Command(h.Open, mcpapi.Spec{Name: "review.open", Description: "Review a range of a registered repo's commits, without GitHub."}),
-		mcpapi.Query(v.Reviews, mcpapi.Spec{Name: "review.list", Description: "List the reviews, the latest first."}),
-		mcpapi.Query(byID(h.Get), mcpapi.Spec{Name: "review.show", Description: "Show a review with its cohorts, reviewers and findings."}),
+		mcpapi.Query(v.Reviews, mcpapi.Spec{Name: "review.list", Role: mcpapi.Viewer, Description: "List the reviews, the latest first."}),
+		mcpapi.Query(byID(h.Get), mcpapi.Spec{Name: "review.show", Role: mcpapi.Viewer, Description: "Show a review with its cohorts, reviewers and findings."}),
 		mcpapi.Command(byID(finalize), mcpapi.Spec{Name: "review.finalize", Description: "Decide a review's verdict from its live findings."}),
-		mcpapi.Query(h.Report, mcpapi.Spec{Name: "review.report", Description: "Print a finalized review as Markdown or SARIF."}),
+		mcpapi.Query(h.Report, mcpapi.Spec{Name: "review.report", Role: mcpapi.Viewer, Description: "Print a finalized review as Markdown or SARIF."}),
 	}
 }

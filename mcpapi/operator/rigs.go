@@ -16,7 +16,7 @@ func Rigs(h *rigs.Handlers, v *rigview.Queries) []mcpapi.Tool {
 		return h.Close(ctx, by, rig.Close{RigID: key})
 	}
 	return []mcpapi.Tool{
-		mcpapi.Query(v.Items, mcpapi.Spec{Name: "rig.list", Description: "List rigs, newest first."}),
+		mcpapi.Query(v.Items, mcpapi.Spec{Name: "rig.list", Role: mcpapi.Viewer, Description: "List rigs, newest first."}),
 		mcpapi.Query(v.Actions, mcpapi.Spec{Name: "rig.log", Description: "List what was done on a rig."}),
 		mcpapi.Command(h.Open, mcpapi.Spec{Name: "rig.open", Description: "Open an extra rig, which calls reach only by its id.", Unkeyed: true}),
 		mcpapi.Command(h.Watch, mcpapi.Spec{Name: "rig.watch", Description: "Get a picture of a rig, and keep it from going idle.", Unkeyed: true}),
@@ -25,6 +25,6 @@ func Rigs(h *rigs.Handlers, v *rigview.Queries) []mcpapi.Tool {
 		mcpapi.Command(h.Release, mcpapi.Spec{Name: "rig.release", Description: "End a take-over."}),
 		mcpapi.Command(byID(closeRig), mcpapi.Spec{Name: "rig.close", Description: "Destroy a rig, whoever holds it."}),
 		mcpapi.Command(h.SetEgress, mcpapi.Spec{Name: "rig.allow", Description: "Replace the hosts that browsers may reach. An open one that was given a host that is now left out is closed."}),
-		mcpapi.Query(h.Egress, mcpapi.Spec{Name: "rig.hosts", Description: "Show the hosts that browsers may reach."}),
+		mcpapi.Query(h.Egress, mcpapi.Spec{Name: "rig.hosts", Role: mcpapi.Viewer, Description: "Show the hosts that browsers may reach."}),
 	}
 }

@@ -70,7 +70,7 @@ func Server(g *gate.Gate, reactors *commands.Reactors, replay func(ctx context.C
 	}
 	return []mcpapi.Tool{
 		mcpapi.Query(status, mcpapi.Spec{Name: "server.status", Description: "Show the store, its followers, the jobs and what this host can run.", Reach: mcpapi.Global}),
-		mcpapi.Command(call, mcpapi.Spec{Name: "tool.call", Description: "Call a tool as the operator, which counts as confirming it.", Reach: mcpapi.AnyWorkspace, Unkeyed: true}),
+		mcpapi.Command(call, mcpapi.Spec{Name: "tool.call", Role: mcpapi.Viewer, Description: "Call a tool as the operator, which counts as confirming it.", Reach: mcpapi.AnyWorkspace, Unkeyed: true}),
 		mcpapi.Command(reactors.Retry, mcpapi.Spec{Name: "reactor.retry", Description: "Give the events that reactors have parked to them again.", Reach: mcpapi.Global, Unkeyed: true}),
 		mcpapi.Command(rebuild, mcpapi.Spec{Name: "projection.rebuild", Description: "Rebuild read models and this node's search indexes from the log, while the server goes on serving.", Reach: mcpapi.Global, Unkeyed: true}),
 	}

@@ -17,7 +17,7 @@ func Teamwork(h *reservations.Handlers, hook *notify.Notifier) []mcpapi.Tool {
 		return projections.Whole(held), err
 	}
 	return []mcpapi.Tool{
-		mcpapi.Query(list, mcpapi.Spec{Name: "reservation.list", Description: "List the standing file reservations."}),
+		mcpapi.Query(list, mcpapi.Spec{Name: "reservation.list", Role: mcpapi.Viewer, Description: "List the standing file reservations."}),
 		mcpapi.Command(h.Release, mcpapi.Spec{Name: "reservation.release", Description: "End an agent's file reservations."}),
 		mcpapi.Command(hook.Test, mcpapi.Spec{
 			Name: "notify.test", Description: "Send a test to the webhook of --notify-url, once.", Reach: mcpapi.Global, Unkeyed: true,

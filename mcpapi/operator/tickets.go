@@ -16,12 +16,12 @@ func Tickets(h *tickets.Handlers, v *ticketview.Queries) []mcpapi.Tool {
 		return v.Get(ctx, by, ticketview.One{TicketID: key})
 	}
 	return []mcpapi.Tool{
-		mcpapi.Query(v.Tickets, mcpapi.Spec{Name: "ticket.list", Description: "List tickets, last updated first."}),
-		mcpapi.Query(byID(show), mcpapi.Spec{Name: "ticket.show", Description: "Show a ticket."}),
-		mcpapi.Query(v.InProject, mcpapi.Spec{Name: "project.tickets", Description: "List a project's tickets, last updated first."}),
-		mcpapi.Command(h.Override, mcpapi.Spec{Name: "ticket.update", Description: "Change a ticket. Any status is allowed, so this also reopens one."}),
+		mcpapi.Query(v.Tickets, mcpapi.Spec{Name: "ticket.list", Role: mcpapi.Viewer, Description: "List tickets, last updated first."}),
+		mcpapi.Query(byID(show), mcpapi.Spec{Name: "ticket.show", Role: mcpapi.Viewer, Description: "Show a ticket."}),
+		mcpapi.Query(v.InProject, mcpapi.Spec{Name: "project.tickets", Role: mcpapi.Viewer, Description: "List a project's tickets, last updated first."}),
+		mcpapi.Command(h.Override, mcpapi.Spec{Name: "ticket.update", Role: mcpapi.Approver, Description: "Change a ticket. Any status is allowed, so this also reopens one."}),
 		mcpapi.Command(h.Import, mcpapi.Spec{Name: "ticket.import", Description: "Add a batch of another tracker's links and tickets, for `wardroom import`."}),
-		mcpapi.Query(v.Find, mcpapi.Spec{Name: "ticket.find", Description: "Say which of some tickets exist, for `wardroom import`."}),
-		mcpapi.Query(v.Export, mcpapi.Spec{Name: "ticket.export", Description: "Page through whole tickets, for `wardroom export`."}),
+		mcpapi.Query(v.Find, mcpapi.Spec{Name: "ticket.find", Role: mcpapi.Viewer, Description: "Say which of some tickets exist, for `wardroom import`."}),
+		mcpapi.Query(v.Export, mcpapi.Spec{Name: "ticket.export", Role: mcpapi.Viewer, Description: "Page through whole tickets, for `wardroom export`."}),
 	}
 }

@@ -20,9 +20,9 @@ func Trackers(h *trackers.Handlers) []mcpapi.Tool {
 		return projections.Whole(all), err
 	}
 	return []mcpapi.Tool{
-		mcpapi.Command(h.Add, mcpapi.Spec{Name: "tracker.add", Description: "Keep tickets in step with GitHub Issues or Linear, both ways. " +
+		mcpapi.Command(h.Add, mcpapi.Spec{Name: "tracker.add", ServerWide: true, Description: "Keep tickets in step with GitHub Issues or Linear, both ways. " +
 			"It checks the token and shows what comes in. For a tracker that is there, it changes the settings that are given."}),
-		mcpapi.Query(list, mcpapi.Spec{Name: "tracker.list", Description: "List the trackers, with each one's progress, lag and last error."}),
+		mcpapi.Query(list, mcpapi.Spec{Name: "tracker.list", Role: mcpapi.Viewer, Description: "List the trackers, with each one's progress, lag and last error."}),
 		mcpapi.Command(sync, mcpapi.Spec{Name: "tracker.sync", Description: "Sync now, and not at the next poll. A sync that takes over ten seconds goes on after the answer."}),
 		mcpapi.Command(byID(h.Remove), mcpapi.Spec{Name: "tracker.remove", Description: "Stop syncing a tracker. Its tickets and issues stay."}),
 	}

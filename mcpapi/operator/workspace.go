@@ -17,24 +17,24 @@ import (
 func Workspace(h *workspaces.Handlers, r commands.Roster, v *workspaceview.Queries) []mcpapi.Tool {
 	return []mcpapi.Tool{
 		mcpapi.Command(h.Upsert, mcpapi.Spec{Name: "workspace.upsert", Description: "Create a workspace, or change or restore one.", Reach: mcpapi.Global}),
-		mcpapi.Query(v.Workspaces, mcpapi.Spec{Name: "workspace.list", Description: "List the workspaces.", Reach: mcpapi.Global}),
-		mcpapi.Query(byID(h.Get), mcpapi.Spec{Name: "workspace.show", Description: "Show a workspace and its settings.", Reach: mcpapi.Global}),
+		mcpapi.Query(v.Workspaces, mcpapi.Spec{Name: "workspace.list", Role: mcpapi.Auditor, Description: "List the workspaces.", Reach: mcpapi.Global}),
+		mcpapi.Query(byID(h.Get), mcpapi.Spec{Name: "workspace.show", Role: mcpapi.Auditor, Description: "Show a workspace and its settings.", Reach: mcpapi.Global}),
 		mcpapi.Command(h.Delete, mcpapi.Spec{Name: "workspace.remove", Description: "Close a workspace. Its history stays, and an upsert by id restores it.", Reach: mcpapi.Global}),
 
 		mcpapi.Command(h.Hire, mcpapi.Spec{Name: "agent.create", Description: "Hire an agent."}),
-		mcpapi.Query(v.Agents, mcpapi.Spec{Name: "agent.list", Description: "List the agents."}),
-		mcpapi.Query(byID(r.Agent), mcpapi.Spec{Name: "agent.show", Description: "Show an agent."}),
+		mcpapi.Query(v.Agents, mcpapi.Spec{Name: "agent.list", Role: mcpapi.Viewer, Description: "List the agents."}),
+		mcpapi.Query(byID(r.Agent), mcpapi.Spec{Name: "agent.show", Role: mcpapi.Viewer, Description: "Show an agent."}),
 		mcpapi.Command(h.EditAgent, mcpapi.Spec{Name: "agent.update", Description: "Change, pause or archive an agent."}),
 		mcpapi.Command(h.RemoveAgent, mcpapi.Spec{Name: "agent.remove", Description: "Remove an agent. Its tokens stop working."}),
 
 		mcpapi.Command(h.FormTeam, mcpapi.Spec{Name: "team.create", Description: "Form a team."}),
-		mcpapi.Query(v.Teams, mcpapi.Spec{Name: "team.list", Description: "List the teams."}),
-		mcpapi.Query(byID(r.Team), mcpapi.Spec{Name: "team.show", Description: "Show a team."}),
+		mcpapi.Query(v.Teams, mcpapi.Spec{Name: "team.list", Role: mcpapi.Viewer, Description: "List the teams."}),
+		mcpapi.Query(byID(r.Team), mcpapi.Spec{Name: "team.show", Role: mcpapi.Viewer, Description: "Show a team."}),
 		mcpapi.Command(h.EditTeam, mcpapi.Spec{Name: "team.update", Description: "Change a team."}),
 		mcpapi.Command(h.DisbandTeam, mcpapi.Spec{Name: "team.remove", Description: "Disband a team."}),
 
 		mcpapi.Command(h.CreateProject, mcpapi.Spec{Name: "project.create", Description: "Start a project."}),
-		mcpapi.Query(v.Projects, mcpapi.Spec{Name: "project.list", Description: "List the projects."}),
+		mcpapi.Query(v.Projects, mcpapi.Spec{Name: "project.list", Role: mcpapi.Viewer, Description: "List the projects."}),
 		mcpapi.Command(h.EditProject, mcpapi.Spec{Name: "project.update", Description: "Change a project."}),
 		mcpapi.Command(h.RemoveProject, mcpapi.Spec{Name: "project.remove", Description: "Remove a project. Its tickets stay."}),
 	}

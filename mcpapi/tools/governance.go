@@ -15,7 +15,7 @@ func Governance(h *governance.Handlers, v *governanceview.Queries) []mcpapi.Tool
 			RequiresApproval: true,
 			Additive:         true,
 		}),
-		mcpapi.Query(v.ListGoals, mcpapi.Spec{Name: "list_goals", Description: "List organisational goals with their progress and parent, oldest first."}),
+		mcpapi.Query(v.ListGoals, mcpapi.Spec{Name: "list_goals", Role: mcpapi.Viewer, Description: "List organisational goals with their progress and parent, oldest first."}),
 		mcpapi.Command(h.ReportProgress, mcpapi.Spec{
 			Name:             "update_goal_progress",
 			Description:      "Report the progress of a goal without children, in percent. It rolls up to the root; 100 is achieved.",
@@ -29,7 +29,7 @@ func Governance(h *governance.Handlers, v *governanceview.Queries) []mcpapi.Tool
 			RequiresApproval: true,
 			Additive:         true,
 		}),
-		mcpapi.Query(v.ListApprovals, mcpapi.Spec{Name: "list_approvals", Description: "List board approvals with their decisions and comments, newest first."}),
+		mcpapi.Query(v.ListApprovals, mcpapi.Spec{Name: "list_approvals", Role: mcpapi.Viewer, Description: "List board approvals with their decisions and comments, newest first."}),
 		mcpapi.WithHuman(mcpapi.Command(h.Decide, mcpapi.Spec{
 			Name:             "decide_approval",
 			Description:      "Decide somebody else's pending approval, or resubmit your own after a request for revision. A plan_exit is always put to a person.",
@@ -53,12 +53,14 @@ func Governance(h *governance.Handlers, v *governanceview.Queries) []mcpapi.Tool
 		}),
 		mcpapi.Query(v.Health, mcpapi.Spec{
 			Name:        "list_runtime_health",
+			Role:        mcpapi.Viewer,
 			Description: "Show each agent's last heartbeat and its health: online, recentlyLost, offline or aboutToGc.",
 		}),
 		mcpapi.Query(v.Presence, mcpapi.Spec{
 			Name:        "list_agent_presence",
+			Role:        mcpapi.Viewer,
 			Description: "Show each agent's availability, running and queued work, and capacity. Use it to choose who gets work.",
 		}),
-		mcpapi.Query(v.OrgChart, mcpapi.Spec{Name: "get_org_chart", Description: "Show who reports to whom, as a tree. For skills and teams use list_agents."}),
+		mcpapi.Query(v.OrgChart, mcpapi.Spec{Name: "get_org_chart", Role: mcpapi.Viewer, Description: "Show who reports to whom, as a tree. For skills and teams use list_agents."}),
 	}
 }

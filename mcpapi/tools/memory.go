@@ -11,6 +11,7 @@ func Memory(h *memories.Handlers, v *memoryview.Queries) []mcpapi.Tool {
 	return []mcpapi.Tool{
 		mcpapi.Query(v.Search, mcpapi.Spec{
 			Name:        "search_memory",
+			Role:        mcpapi.Viewer,
 			Description: "Recall what the team knows: search its shared facts by words or meaning, and get the policies in force. Use it before starting work.",
 		}),
 		mcpapi.Command(h.Propose, mcpapi.Spec{
@@ -34,10 +35,12 @@ func Memory(h *memories.Handlers, v *memoryview.Queries) []mcpapi.Tool {
 		}),
 		mcpapi.Query(v.Policies, mcpapi.Spec{
 			Name:        "list_policies",
+			Role:        mcpapi.Viewer,
 			Description: "List the active policies, with their ids.",
 		}),
 		mcpapi.Query(v.Domains, mcpapi.Spec{
 			Name:        "list_memory_domains",
+			Role:        mcpapi.Viewer,
 			Description: "List memory's domains, to reuse one instead of making a similar one.",
 		}),
 		mcpapi.Command(h.Observe, mcpapi.Spec{
@@ -47,6 +50,7 @@ func Memory(h *memories.Handlers, v *memoryview.Queries) []mcpapi.Tool {
 		}),
 		mcpapi.Query(h.Notes, mcpapi.Spec{
 			Name:        "get_my_notes",
+			Role:        mcpapi.Viewer,
 			Description: "Read your private notes, which last across sessions.",
 		}),
 		mcpapi.Command(h.ReplaceNotes, mcpapi.Spec{
@@ -69,6 +73,7 @@ func Memory(h *memories.Handlers, v *memoryview.Queries) []mcpapi.Tool {
 		}),
 		mcpapi.Query(v.Conflicts, mcpapi.Spec{
 			Name:        "list_memory_conflicts",
+			Role:        mcpapi.Viewer,
 			Description: "List conflicting or contradicting facts, newest first. Close an open conflict with supersede_fact.",
 		}),
 	}

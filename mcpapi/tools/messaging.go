@@ -16,10 +16,12 @@ func Messaging(k *commands.Kernel, h *spaces.Handlers, v *spaceview.Queries) []m
 	return []mcpapi.Tool{
 		mcpapi.Query(v.List, mcpapi.Spec{
 			Name:        "list_spaces",
+			Role:        mcpapi.Viewer,
 			Description: "List the spaces (chat rooms) you can read, last active first. new_messages counts those since your own last one.",
 		}),
 		mcpapi.Query(awaitMessages(k, v), mcpapi.Spec{
 			Name:        "get_messages",
+			Role:        mcpapi.Viewer,
 			Description: "Read a space's chat history: the newest messages, oldest first; the cursor leads to earlier ones. To catch up or wait for the next, pass after.",
 		}),
 		mcpapi.Command(h.Send, mcpapi.Spec{
@@ -29,10 +31,12 @@ func Messaging(k *commands.Kernel, h *spaces.Handlers, v *spaceview.Queries) []m
 		}),
 		mcpapi.Query(showing(v.GetNotes, h.ShowNotes, func(in spaceview.NotesOf) id.Space { return in.SpaceID }), mcpapi.Spec{
 			Name:        "get_space_notes",
+			Role:        mcpapi.Viewer,
 			Description: "Read the notes document that everyone in a space shares, with its version.",
 		}),
 		mcpapi.Command(h.ReviseNotes, mcpapi.Spec{
 			Name:        "update_space_notes",
+			Role:        mcpapi.Approver,
 			Description: "Replace a space's shared notes. Read them first: a version that you have not read is not overwritten.",
 			Idempotent:  true,
 		}),
@@ -43,6 +47,7 @@ func Messaging(k *commands.Kernel, h *spaces.Handlers, v *spaceview.Queries) []m
 		}),
 		mcpapi.Query(showing(v.Todos, h.ShowTodos, listOf), mcpapi.Spec{
 			Name:        "todo_read",
+			Role:        mcpapi.Viewer,
 			Description: "Read this conversation's checklist, with the items' ids.",
 		}),
 	}

@@ -22,9 +22,10 @@ func Products(h *products.Handlers, v *productview.Queries) []mcpapi.Tool {
 			RequiresApproval: true,
 			Additive:         true,
 		}),
-		mcpapi.Query(v.ListProducts, mcpapi.Spec{Name: "list_work_products", Description: "List work products, or one ticket's, last updated first."}),
+		mcpapi.Query(v.ListProducts, mcpapi.Spec{Name: "list_work_products", Role: mcpapi.Viewer, Description: "List work products, or one ticket's, last updated first."}),
 		mcpapi.Query(showing(v.Get, h.Show, current), mcpapi.Spec{
 			Name:        "get_work_product",
+			Role:        mcpapi.Viewer,
 			Description: "Read a work product's revisions with their content, newest first, or one by revision_id. A revision with next_offset is cut: pass that as offset for more.",
 		}),
 	}
@@ -43,9 +44,10 @@ func Artifacts(h *products.Handlers, v *productview.Queries) []mcpapi.Tool {
 			Description: "Replace an artifact's blocks in a new revision, instead of publishing it again. Posts no card.",
 			Additive:    true,
 		}),
-		mcpapi.Query(v.ListArtifacts, mcpapi.Spec{Name: "list_artifacts", Description: "List artifacts and other work products, last updated first."}),
+		mcpapi.Query(v.ListArtifacts, mcpapi.Spec{Name: "list_artifacts", Role: mcpapi.Viewer, Description: "List artifacts and other work products, last updated first."}),
 		mcpapi.Query(showing(v.Artifact, h.Show, current), mcpapi.Spec{
 			Name:        "get_artifact",
+			Role:        mcpapi.Viewer,
 			Description: "Read an artifact's blocks and plain text, now or at revision_id, with its history. With next_offset there is more: pass that as offset.",
 		}),
 	}

@@ -25,6 +25,7 @@ func Rigs(h *rigs.Handlers, v *rigview.Queries) []mcpapi.Tool {
 			"Drive a throwaway iOS simulator, in screen points. ui_dump gives positions to tap. Its network traffic is not filtered.", policy.PackageInstall),
 		mcpapi.Query(v.List, mcpapi.Spec{
 			Name:        "rig_list",
+			Role:        mcpapi.Viewer,
 			Description: "List the open browsers, desktops and phones, and who has taken one over.",
 		}),
 		mcpapi.Command(h.Close, mcpapi.Spec{

@@ -49,6 +49,7 @@ func Teamwork(k *commands.Kernel, claims *tickets.Claims, delivery *changes.Hand
 		}),
 		mcpapi.Query(listReservations(s.Reservations), mcpapi.Spec{
 			Name:        "list_reservations",
+			Role:        mcpapi.Viewer,
 			Description: "List who has reserved which files, or check some paths against the others' reservations.",
 		}),
 		mcpapi.Query(awaitInbox(k, s.Inboxes, s.Spaces), mcpapi.Spec{
@@ -62,6 +63,7 @@ func Teamwork(k *commands.Kernel, claims *tickets.Claims, delivery *changes.Hand
 		}),
 		mcpapi.Query(s.Spaces.Search, mcpapi.Spec{
 			Name:        "search_messages",
+			Role:        mcpapi.Viewer,
 			Description: "Search messages and ticket comments in every space you can read, newest first.",
 		}),
 	}

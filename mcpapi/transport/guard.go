@@ -78,6 +78,9 @@ func (t *Transport) Authenticated(next func(echo.Context, gate.Identity) error) 
 			return Refuse(c, err)
 		}
 		defer leave()
+		if who.Role == es.RolePerson && isMCP(c.Path()) {
+			return Refuse(c, es.ErrDenied.Withf("this is a person's token, and MCP is for agents; connect the client with the URL alone, or with `wardroom connect`"))
+		}
 		c.Set(leaveKey, leave)
 		if parent := r.Header.Get("Traceparent"); parent != "" {
 			c.SetRequest(r.WithContext(tracing.Join(r.Context(), parent, r.Header.Get("Tracestate"))))
@@ -85,6 +88,8 @@ func (t *Transport) Authenticated(next func(echo.Context, gate.Identity) error) 
 		return next(c, who)
 	}
 }
+
+func isMCP(path string) bool { return path == "/mcp" || path == "/sse" }
 
 // Admit finds who sent a request, and gives it a place among that token's requests or streams.
 func (t *Transport) Admit(r *http.Request, stream bool, identify func() (gate.Identity, error)) (who gate.Identity, leave func(), err error) {

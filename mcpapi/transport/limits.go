@@ -9,6 +9,7 @@ import (
 
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/domain/person"
 	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
 )
 
@@ -96,7 +97,7 @@ func newAdmission(l Limits) *admission {
 }
 
 func (a *admission) room(who gate.Identity, stream bool) *room {
-	switch operator := who.Role == es.RoleOperator; {
+	switch operator := answers(who); {
 	case operator && stream:
 		return a.operatorStreams
 	case operator:
@@ -107,9 +108,12 @@ func (a *admission) room(who gate.Identity, stream bool) *room {
 	return a.requests
 }
 
+// answers reports whether somebody could answer a waiting call.
+func answers(who gate.Identity) bool { return who.Roles.Highest().AtLeast(person.Approver) }
+
 // admit gives a request its places, and counts it towards its token's rate.
 func (a *admission) admit(ctx context.Context, who gate.Identity, stream bool, places int) (leave func(), err error) {
-	if leave, err = a.room(who, stream).enter(who.Credential, places); err != nil || who.Role == es.RoleOperator {
+	if leave, err = a.room(who, stream).enter(who.Credential, places); err != nil || answers(who) {
 		return leave, err
 	}
 	wait, err := a.Rate(ctx, who.Credential)

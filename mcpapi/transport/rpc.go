@@ -8,7 +8,6 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/mcpapi"
 	"github.com/wardroom-mcp/wardroom/mcpapi/args"
 	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
@@ -24,12 +23,12 @@ func (t *Transport) postRPC(c echo.Context, who gate.Identity) error {
 		return malformed(c, err)
 	}
 	var result mcpapi.Result
-	if m.Method == "rpc.discover" && who.Role == es.RoleOperator {
+	if m.Method == "rpc.discover" && who.IsPerson() {
 		result, err = mcpapi.NewResult(t.discover())
 	} else {
 		result, err = t.gate.Operate(c.Request().Context(), who, m.Method, m.Params)
 	}
-	if who.Role != es.RoleOperator {
+	if !who.IsPerson() {
 		return replyError(c, http.StatusForbidden, m.ID, wireError(err))
 	}
 	if unknown, ok := errors.AsType[*mcpapi.UnknownError](err); ok {

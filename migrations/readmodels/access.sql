@@ -9,10 +9,18 @@ CREATE TABLE tokens (
     space_id     text NOT NULL,
     created_at   timestamptz NOT NULL,
     revoked_at   timestamptz,
-    position     bigint NOT NULL
+    position     bigint NOT NULL,
+    owner_id     text NOT NULL,
+    expires_at   timestamptz
 );
 -- Runs get a token each, and would drown the ones that people hold.
 CREATE INDEX ON tokens (position) WHERE role <> 'run';
+
+-- The first operator is here only once renamed.
+CREATE TABLE person_names (
+    id   text PRIMARY KEY,
+    name text NOT NULL
+);
 
 CREATE TABLE confirmations (
     id             text PRIMARY KEY,

@@ -3,20 +3,27 @@ package accessview
 
 import (
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/wardroom-mcp/wardroom/domain/call"
 	"github.com/wardroom-mcp/wardroom/domain/confirmation"
 	"github.com/wardroom-mcp/wardroom/domain/credential"
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/domain/person"
 	"github.com/wardroom-mcp/wardroom/projections"
 )
 
 // Projection fills the read model.
-var Projection = projections.New("access", projections.Version(1),
+var Projection = projections.New("access", projections.Version(2),
 	projections.On(func(b *pgx.Batch, m es.Meta, e credential.Issued) {
-		b.Queue(`INSERT INTO tokens VALUES ($1, $2, $3, $4, $5, $6, $7, NULL, $8)`,
-			m.AggregateID(), e.Role, e.Name, e.Workspace, e.Agent, e.Space, m.At, m.Position)
+		b.Queue(`INSERT INTO tokens VALUES ($1, $2, $3, $4, $5, $6, $7, NULL, $8, $9, $10)`,
+			m.AggregateID(), e.Role, e.Name, e.Workspace, e.Agent, e.Space, m.At, m.Position, e.OwnedBy(), pgtype.Timestamptz{Time: e.ExpiresAt, Valid: !e.ExpiresAt.IsZero()})
+	}),
+	projections.On(func(b *pgx.Batch, _ es.Meta, e person.Added) { name(b, e.ID, e.Name) }),
+	projections.On(func(b *pgx.Batch, _ es.Meta, e person.Edited) { name(b, e.ID, e.Name) }),
+	projections.On(func(b *pgx.Batch, m es.Meta, e person.Removed) {
+		b.Queue(`UPDATE tokens SET revoked_at = $2 WHERE owner_id = $1 AND role <> 'run' AND revoked_at IS NULL`, e.ID, m.At)
 	}),
 	projections.On(func(b *pgx.Batch, m es.Meta, _ credential.Revoked) {
 		b.Queue(`UPDATE tokens SET revoked_at = $2 WHERE id = $1`, m.AggregateID(), m.At)
@@ -42,6 +49,10 @@ var Projection = projections.New("access", projections.Version(1),
 			m.Position, m.Workspace, m.At, m.Actor, m.Tool, e.Code, e.Space, e.Mode, e.Unrecorded)
 	}),
 )
+
+func name(b *pgx.Batch, key id.Person, name string) {
+	b.Queue(`INSERT INTO person_names VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET name = $2`, key, name)
+}
 
 func settle(b *pgx.Batch, m es.Meta, key id.Confirmation, status confirmation.Status, by *es.Actor) {
 	b.Queue(`UPDATE confirmations SET status = $2, answered_by = $3, answered_at = $4 WHERE id = $1`, key, status, by, m.At)

@@ -9,6 +9,7 @@ import (
 	"github.com/wardroom-mcp/wardroom/domain/confirmation"
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/domain/person"
 	"github.com/wardroom-mcp/wardroom/projections"
 )
 
@@ -26,16 +27,23 @@ type Token struct {
 	WorkspaceID id.Workspace  `json:"workspace_id"`
 	AgentID     id.Agent      `json:"agent_id"`
 	SpaceID     id.Space      `json:"space_id"`
+	OwnerID     id.Person     `json:"owner_id"`
+	Owner       string        `json:"owner"`
 	CreatedAt   time.Time     `json:"created_at"`
-	RevokedAt   *time.Time    `json:"revoked_at"`
-	Position    int64         `json:"-"`
+	// LastUsedAt may be a minute behind.
+	LastUsedAt *time.Time `json:"last_used_at"`
+	ExpiresAt  *time.Time `json:"expires_at"`
+	RevokedAt  *time.Time `json:"revoked_at"`
+	Position   int64      `json:"-"`
 }
 
 // Tokens lists the tokens that people hold, oldest first.
 func (q *Queries) Tokens(ctx context.Context, by es.Caller, w projections.Window) (projections.Items[Token], error) {
 	set := projections.Keyset[Token, int64]{Paging: w.Paging, Limit: w.Limit, Key: func(t Token) int64 { return t.Position }}
 	return projections.List(ctx, q.models, set,
-		`SELECT * FROM tokens WHERE role <> 'run' AND $3 IN ('', workspace_id) AND position > $1 ORDER BY position LIMIT $2`, by.Workspace)
+		`SELECT t.*, coalesce(p.name, $4) AS owner, u.at AS last_used_at
+		FROM tokens t LEFT JOIN person_names p ON p.id = t.owner_id LEFT JOIN wardroom.token_uses u ON u.credential_id = t.id
+		WHERE role <> 'run' AND $3 IN ('', workspace_id) AND position > $1 ORDER BY position LIMIT $2`, by.Workspace, person.FirstName)
 }
 
 // Confirmation is a question and what became of it.

@@ -46,7 +46,8 @@ type Workspace struct {
 
 // Workspaces lists those that the caller can reach.
 func (q *Queries) Workspaces(ctx context.Context, by es.Caller, w projections.Window) (projections.Items[Workspace], error) {
-	return list[Workspace](ctx, q, by, w, `SELECT id, name, created_at, sort_key FROM workspaces WHERE NOT deleted AND $3 IN ('', id)`)
+	return list[Workspace](ctx, q, by, w, `SELECT id, name, created_at, sort_key FROM workspaces WHERE NOT deleted AND $3 IN ('', id)
+		AND ($4::text[] IS NULL OR id = ANY($4))`, by.Within)
 }
 
 // WorkspaceList is the result of list_workspaces.

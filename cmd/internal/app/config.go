@@ -58,9 +58,10 @@ type Config struct {
 	// Getenv reads the variables that hold trackers' tokens. Without it, they are the process's.
 	Getenv func(string) string
 
-	Rigs  RigConfig
-	Feeds FeedConfig
-	TLS   TLSConfig
+	Rigs   RigConfig
+	Feeds  FeedConfig
+	TLS    TLSConfig
+	People PeopleConfig
 
 	MaxRequests, MaxStreams, RateLimit int
 
@@ -84,6 +85,7 @@ func (c *Config) Flags(f *pflag.FlagSet) {
 	c.Rigs.flags(f)
 	c.Feeds.flags(f)
 	c.TLS.flags(f)
+	c.People.flags(f)
 	c.Teamwork.flags(f)
 	f.StringVar(&c.Addr, "addr", defaultAddr, "address to listen on")
 	f.StringVar(&c.DatabaseURL, "database-url", "", "Postgres to use, instead of one supervised in the data folder")
@@ -149,6 +151,8 @@ func (c *Config) complete() error {
 		return errors.New("--max-requests, --max-streams and --rate-limit cannot be negative")
 	case c.AllowAnonymous && c.TLS.on():
 		return errors.New("--allow-anonymous is for loopback only, so it cannot go with HTTPS")
+	case c.People.check() != nil:
+		return c.People.check()
 	case c.Teamwork.check() != nil:
 		return c.Teamwork.check()
 	case c.Model.Check() != nil:

@@ -42,6 +42,7 @@ func (s *services) declareMethods() {
 	add, v := s.methods.Add, s.views
 	add("server", operator.Server(s.gate, s.reactors, s.rebuild, s.status)...)
 	add("access", operator.Access(s.access, v.access)...)
+	add("access", operator.People(access.People{Handlers: s.access, URL: s.publicURL(), OnlyWorkspace: v.workspaces.OnlyWorkspace})...)
 	add("access", operator.Confirmations(s.kernel, s.confirmations, v.access)...)
 	add("access", operator.Console(access.Sessions{Kernel: s.kernel})...)
 	add("audit", operator.Analysts(projections.Analysts{Models: s.models, Supervised: s.config.supervised(), Addr: s.analyticsAddr})...)

@@ -127,7 +127,7 @@ func build(in *infrastructure) *services {
 	s.gate = gate.New(k, gate.Options{
 		Tools: s.tools, Methods: s.methods, Confirmations: s.confirmations,
 		Confirm: c.Confirm, ConfirmWait: c.ConfirmWait, AllowAnonymous: c.AllowAnonymous,
-		OnlyWorkspace: v.workspaces.OnlyWorkspace, Seen: leases.Renew,
+		OnlyWorkspace: v.workspaces.OnlyWorkspace, Seen: leases.Renew, Used: s.access.NoteUse,
 		Observe: func(call calls.Call) { in.metrics.observe(call); s.calls.Record(call) },
 	})
 

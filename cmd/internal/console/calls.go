@@ -34,7 +34,7 @@ func (v *visit) declared(name string) (*mcpapi.Tool, error) {
 
 // call runs a method or a tool, in the page's workspace unless the arguments name one.
 func (v *visit) call(name string, object args.Object) (mcpapi.Result, error) {
-	if !v.Operator() {
+	if !v.Me.IsPerson() {
 		return mcpapi.Result{}, gate.ErrNotOperator
 	}
 	if object[mcpapi.WorkspaceArg] == nil {
@@ -47,8 +47,7 @@ func (v *visit) call(name string, object args.Object) (mcpapi.Result, error) {
 	if isMethod(name) {
 		return v.console.Gate.Operate(v.ctx, v.Me, name, arguments)
 	}
-	by := es.Caller{Actor: es.Actor{Role: v.Me.Role, Credential: v.Me.Credential, Name: v.Me.Name}}
-	return v.console.Gate.CallAsOperator(v.ctx, by, name, arguments)
+	return v.console.Gate.CallAsOperator(v.ctx, es.Caller{Actor: v.Me.Actor()}, name, arguments)
 }
 
 // pairs turns name, value, name, value into arguments.

@@ -37,7 +37,7 @@ var Pages = []string{
 	"reviews", "reviews/:id",
 	"memory", "memory/conflicts", "memory/facts/:id",
 	"audit", "audit/events/:id", "audit/entity", "audit/seal",
-	"settings/tokens", "settings/rules", "settings/repos", "settings/skills", "settings/feeds", "settings/bridges",
+	"settings/people", "settings/tokens", "settings/rules", "settings/repos", "settings/skills", "settings/feeds", "settings/bridges",
 	"settings/rigs", "settings/rigs/:id",
 }
 
@@ -45,6 +45,7 @@ var Pages = []string{
 type Console struct {
 	Kernel   *commands.Kernel
 	Gate     *gate.Gate
+	Access   *access.Handlers
 	Sessions access.Sessions
 	Trail    audit.Trail
 	// Problems says what is wrong with the server.

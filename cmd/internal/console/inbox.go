@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strconv"
 
+	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/person"
 	"github.com/wardroom-mcp/wardroom/projections"
 	"github.com/wardroom-mcp/wardroom/projections/accessview"
 	"github.com/wardroom-mcp/wardroom/projections/governanceview"
@@ -16,7 +18,7 @@ const inboxRows = 50
 
 // inbox is what waits for a person.
 type inbox struct {
-	// Confirmations come from every workspace, since an open console is the approver of all.
+	// Confirmations come from each of the visitor's workspaces, since an open console is the approver of all.
 	Confirmations         []accessview.Confirmation
 	Forms                 []runview.Form
 	Approvals             []governanceview.Approval
@@ -32,7 +34,7 @@ func (v *visit) Inbox() (*inbox, error) {
 	}
 	var t tally
 	in := &inbox{
-		Confirmations:  waiting[accessview.Confirmation](v, &t, "confirmation.list", "workspace_id", ""),
+		Confirmations:  v.confirmations(&t),
 		Forms:          waiting[runview.Form](v, &t, "form.list"),
 		Approvals:      waiting[governanceview.Approval](v, &t, "approval.list", "status", "pending"),
 		Plans:          waiting[pipelineview.Item](v, &t, "plan.list", "status", "proposed"),
@@ -45,6 +47,17 @@ func (v *visit) Inbox() (*inbox, error) {
 		v.inbox = in
 	}
 	return in, t.err
+}
+
+func (v *visit) confirmations(t *tally) (all []accessview.Confirmation) {
+	for _, in := range v.Me.Roles.Where(person.Viewer) {
+		before := t.err
+		all = append(all, waiting[accessview.Confirmation](v, t, "confirmation.list", "workspace_id", in)...)
+		if errors.Is(t.err, es.ErrNotFound) { // a role outlasts its workspace
+			t.err = before
+		}
+	}
+	return all
 }
 
 type tally struct {

@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/wardroom-mcp/wardroom/commands/runner"
 	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/person"
 	"github.com/wardroom-mcp/wardroom/mcpapi/transport"
 )
 
@@ -32,7 +34,7 @@ func (v *visit) stream() *transport.Stream {
 // live says when the log has grown, and keeps an operator an approver meanwhile.
 // However it ends, the browser connects again.
 func (v *visit) live() error {
-	grown, stop := v.console.Kernel.Watcher.Watch(func(e es.Record) bool { return v.Me.Workspace == "" || e.Workspace == v.Me.Workspace })
+	grown, stop := v.console.Kernel.Watcher.Watch(func(e es.Record) bool { return v.Me.Roles.In(e.Workspace) != "" })
 	defer stop()
 	if err := v.attend(); err != nil {
 		return err
@@ -66,13 +68,15 @@ func (v *visit) live() error {
 
 // attend never hangs up, or a call would find no approver between two pages.
 func (v *visit) attend() error {
-	if !v.Operator() {
-		return nil
-	}
 	lasting := *v
 	lasting.ctx = context.WithoutCancel(v.ctx)
-	_, err := lasting.Ask("confirmation.watch", "watch_id", "console", "wait_seconds", 0)
-	return err
+	for _, in := range v.Me.Roles.Where(person.Approver) {
+		_, err := lasting.Ask("confirmation.watch", "workspace_id", in, "watch_id", "console"+in, "wait_seconds", 0)
+		if err != nil && !errors.Is(err, es.ErrNotFound) { // a role outlasts its workspace
+			return err
+		}
+	}
+	return nil
 }
 
 // output sends a run's log from an offset, as it is written.

@@ -45,7 +45,7 @@ func (v *visit) Name(of any) (string, error) {
 // Actor names who made a change.
 func (v *visit) Actor(a es.Actor) (string, error) {
 	name, err := v.Name(a.Agent)
-	if name != "" && a.Role == es.RoleOperator {
+	if name != "" && a.Role.IsPerson() {
 		name = cmp.Or(a.Name, string(a.Role)) + " for " + name
 	}
 	return cmp.Or(name, a.Name, string(a.Role)), err
@@ -54,7 +54,7 @@ func (v *visit) Actor(a es.Actor) (string, error) {
 // Href returns the path of an id's page, if it has one.
 func (v *visit) Href(of any) string {
 	key := text(of)
-	if prefix, _, found := strings.Cut(key, "_"); found && homes[prefix] != "" && v.Operator() {
+	if prefix, _, found := strings.Cut(key, "_"); found && homes[prefix] != "" && v.Opens(homes[prefix]+"/:id") {
 		return v.Base() + "/" + homes[prefix] + "/" + url.PathEscape(key)
 	}
 	return ""

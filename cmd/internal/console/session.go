@@ -19,7 +19,7 @@ import (
 
 const keyHeader = "X-Console-Key"
 
-// signIn takes a link's code or a token, and answers with the session's key.
+// signIn takes a link's code, an invitation or a token, and answers with the session's key.
 func (c Console) signIn(request echo.Context) error {
 	v := c.visit(request)
 	holder, err := v.claimant()
@@ -37,8 +37,9 @@ func (c Console) signIn(request echo.Context) error {
 }
 
 type claim struct {
-	Code  string `json:"code,omitempty" max:"200"`
-	Token string `json:"token,omitempty" max:"200"`
+	Code       string `json:"code,omitempty" max:"200"`
+	Token      string `json:"token,omitempty" max:"200"`
+	Invitation string `json:"invitation,omitempty" max:"200"`
 }
 
 func (v *visit) claimant() (id.Credential, error) {
@@ -54,12 +55,15 @@ func (v *visit) claimant() (id.Credential, error) {
 	if given.Code != "" {
 		return v.console.Sessions.Redeem(v.ctx, given.Code)
 	}
+	if given.Invitation != "" {
+		return v.console.Access.Accept(v.ctx, given.Invitation)
+	}
 	who, err := v.console.Gate.Authenticate(v.ctx, strings.TrimSpace(given.Token), credential.Scope{})
 	switch {
 	case es.CodeOf(err) == credential.ErrUnauthenticated.Code:
-		err = credential.ErrUnauthenticated.Withf("this token is unknown or revoked")
-	case err == nil && who.Role != es.RoleOperator && who.Role != es.RoleAuditor:
-		err = es.ErrDenied.Withf("the console is for operators and auditors, and this token's role is %s", who.Role)
+		err = credential.ErrUnauthenticated.Withf("this token is unknown, revoked or expired")
+	case err == nil && !who.IsPerson() && who.Role != es.RoleAuditor:
+		err = es.ErrDenied.Withf("the console is for people and auditors, and this token's role is %s", who.Role)
 	}
 	return who.Credential, err
 }

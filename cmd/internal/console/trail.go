@@ -18,7 +18,7 @@ import (
 // Log admits the visitor to the workspace's part of the log, or to all of it.
 func (v *visit) Log() (audit.Browser, error) {
 	scope := string(v.Workspace)
-	if scope == wholeLog || v.Query("all") != "" || v.In("audit/events") && v.Operator() {
+	if scope == wholeLog || v.Me.Roles.In("") != "" && (v.Query("all") != "" || v.In("audit/events") && v.Me.IsPerson()) {
 		scope = ""
 	}
 	return v.console.Trail.Browse(v.ctx, v.Me, scope)

@@ -16,6 +16,7 @@ import (
 	"github.com/wardroom-mcp/wardroom/domain/credential"
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/domain/person"
 	"github.com/wardroom-mcp/wardroom/mcpapi/audit"
 	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
 	"github.com/wardroom-mcp/wardroom/mcpapi/operator"
@@ -131,8 +132,11 @@ func (v *visit) shown(err error) error {
 }
 
 func (v *visit) home() error {
-	if !v.Operator() {
+	if !v.Me.IsPerson() {
 		return v.request.Redirect(http.StatusSeeOther, "/w/"+cmp.Or(string(v.Me.Workspace), wholeLog)+"/audit")
+	}
+	if len(v.Me.Roles) == 0 {
+		return es.ErrDenied.Withf("you have no role in any workspace; an admin gives one with `wardroom person update`")
 	}
 	all, err := ask[projections.Items[workspaceview.Workspace]](v, "workspace.list")
 	if err != nil {
@@ -141,12 +145,22 @@ func (v *visit) home() error {
 	if len(all.Items) == 0 {
 		return es.ErrNotFound.Withf("there is no workspace yet; make one with `wardroom workspace upsert default --starter-team`")
 	}
-	return v.request.Redirect(http.StatusSeeOther, "/w/"+string(all.Items[0].ID)+"/inbox")
+	return v.request.Redirect(http.StatusSeeOther, v.Start(all.Items[0].ID))
+}
+
+// Start is the path of the visitor's first page in a workspace.
+func (v *visit) Start(in id.Workspace) string {
+	if v.Me.Roles.In(in) == person.Auditor {
+		return "/w/" + string(in) + "/audit"
+	}
+	return "/w/" + string(in) + "/inbox"
 }
 
 func (v *visit) show(page string) error {
-	if v.Page = page; !v.Operator() && !v.In("audit") {
-		return es.ErrDenied.Withf("an auditor sees only the audit pages")
+	v.Page = page
+	// The trail itself finds what the whole log is to a bound auditor.
+	if !v.Opens(page) && (v.Workspace != wholeLog || leastFor(page) != person.Auditor) {
+		return v.Me.Lacks(leastFor(page), v.Workspace, "this page")
 	}
 	return v.frame(http.StatusOK, page)
 }
@@ -174,9 +188,6 @@ func render(name string, data any) (template.HTML, error) {
 	err := templates().ExecuteTemplate(&out, name, data)
 	return template.HTML(out.String()), err
 }
-
-// Operator reports whether the visitor may do more than audit.
-func (v *visit) Operator() bool { return v.Me.Role == es.RoleOperator }
 
 // ServerProblems is what the banner on every page says.
 func (v *visit) ServerProblems() []operator.Problem { return v.console.Problems(v.ctx) }

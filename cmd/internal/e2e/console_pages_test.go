@@ -123,6 +123,7 @@ func TestEveryPageKeepsScriptTextAsTextAndWorksByKeyboardAtPhoneWidth(t *testing
 	found, err := visitor.Walk(deadline(t), w.Workspace, 3, "memory?q=gateway", "tickets/"+oldest, "tickets/"+failed, "agents/"+w.Ada)
 	require.NoError(t, err)
 	require.Subset(t, slices.Collect(maps.Keys(found)), console.Pages)
+	offersOnlyWhatRolesMay(t, n, w.Workspace)
 
 	b := w.console()
 	b.devtools("Page.addScriptToEvaluateOnNewDocument", webdriver.Object{"source": `function ran() { window.ranAt = ['ran'] }`})

@@ -114,6 +114,11 @@ func traits(tool *mcpapi.Tool) string {
 	for _, action := range tool.Actions {
 		all = append(all, fmt.Sprintf("Class `%s`.", action))
 	}
+	if tool.ForServerAdmins() {
+		all = append(all, "Role: admin of the server.")
+	} else {
+		all = append(all, fmt.Sprintf("Role: %s.", tool.Least()))
+	}
 	reach := map[mcpapi.Reach]string{mcpapi.AnyWorkspace: " The workspace is optional.", mcpapi.Global: " Takes no workspace."}
 	return strings.Join(all, " ") + reach[tool.Reach]
 }

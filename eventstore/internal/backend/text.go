@@ -34,7 +34,7 @@ func CheckText(texts ...string) error {
 
 func checkMeta(m es.Meta) error {
 	return CheckText(m.ID, m.Type, string(m.Workspace), m.Stream, m.Salt, m.RedactionSalt,
-		string(m.Actor.Role), string(m.Actor.Credential), m.Actor.Name, string(m.Actor.Agent), string(m.Actor.Run),
+		string(m.Actor.Role), string(m.Actor.Credential), m.Actor.Name, string(m.Actor.Person), string(m.Actor.Agent), string(m.Actor.Run),
 		m.Tool, m.Call, m.Correlation, m.Causation, m.Key, m.ArgsHash)
 }
 

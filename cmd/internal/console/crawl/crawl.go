@@ -29,9 +29,19 @@ type Visitor struct {
 
 // SignIn signs in with a token.
 func SignIn(ctx context.Context, server, token string) (*Visitor, error) {
+	return signIn(ctx, server, fmt.Sprintf(`{"token":%q}`, token))
+}
+
+// Accept signs in with an invitation's link.
+func Accept(ctx context.Context, link string) (*Visitor, error) {
+	server, code, _ := strings.Cut(link, "/signin#invitation=")
+	return signIn(ctx, server, fmt.Sprintf(`{"invitation":%q}`, code))
+}
+
+func signIn(ctx context.Context, server, claim string) (*Visitor, error) {
 	v := &Visitor{URL: server}
 	v.Jar, _ = cookiejar.New(nil) // it fails only on options
-	body, err := v.send(ctx, http.MethodPost, "/signin", fmt.Sprintf(`{"token":%q}`, token))
+	body, err := v.send(ctx, http.MethodPost, "/signin", claim)
 	if err != nil {
 		return nil, err
 	}

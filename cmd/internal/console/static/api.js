@@ -68,10 +68,10 @@ if (signInForm instanceof HTMLFormElement) {
     signIn(signInForm, {token: new FormData(signInForm).get('token')});
   });
   const redeem = () => {
-    const [code, workspace] = location.hash.slice(1).split('/');
-    if (!/^[A-Z2-7]{26}$/.test(code)) return;
-    history.replaceState(null, '', location.pathname);
-    signIn(signInForm, {code}, workspace);
+    const [, invited, code, workspace] = /^#(invitation=)?([A-Z2-7]{26})(?:\/(.*))?$/.exec(location.hash) ?? [];
+    if (!code) return;
+    history.replaceState(null, '', location.pathname + location.search);
+    signIn(signInForm, invited ? {invitation: code} : {code}, workspace);
   };
   addEventListener('hashchange', redeem);
   redeem();
