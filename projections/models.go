@@ -37,6 +37,7 @@ func Open(ctx context.Context, config *pgxpool.Config, store eventstore.Store, a
 	m := &Models{all: all, store: store, followers: map[*Projection]*follow.Follower{}}
 	config = config.Copy()
 	config.ConnConfig.RuntimeParams["search_path"] = searchPath(all, (*Projection).schema)
+	config.ConnConfig.RuntimeParams["jit"] = "off" // compiling a list's query takes longer than running it
 	config.AfterConnect = func(_ context.Context, conn *pgx.Conn) error {
 		// Answers must not depend on the node's time zone.
 		conn.TypeMap().RegisterType(&pgtype.Type{

@@ -46,6 +46,13 @@ func consolePages(ctx context.Context, large, small *rig) error {
 	return nil
 }
 
+// searches are pages that no link leads to. A parameter without a value only names the row.
+// Every loaded ticket and message has the common word, and only the demo's have the rare one.
+var searches = []string{
+	"tickets?q=login&common", "tickets?q=gateway&rare", "tickets?q=zebra&absent", "spaces?q=login&common", "spaces?q=gateway&rare", "spaces?q=zebra&absent",
+	"tickets?only=ready&ready", "tickets?only=waiting&waiting", "tickets?assignee=-&unassigned", "tickets?label=loaded&common", "tickets?status=open",
+}
+
 type filledConsole struct {
 	*crawl.Visitor
 	pages map[string][]string
@@ -76,7 +83,7 @@ func fillConsole(ctx context.Context, r *rig, tickets int) (c filledConsole, err
 	if c.Visitor, err = crawl.SignIn(ctx, r.server.URL, r.server.Token); err != nil {
 		return c, err
 	}
-	c.pages, err = c.Walk(ctx, "demo", 1, "audit?type=Never", "audit?until="+begun.Format(time.RFC3339), "memory?q=gateway")
+	c.pages, err = c.Walk(ctx, "demo", 1, append(searches, "audit?type=Never", "audit?until="+begun.Format(time.RFC3339), "memory?q=gateway")...)
 	return c, err
 }
 
@@ -101,8 +108,8 @@ func manyTickets(tickets int) string {
 				WHEN 2 THEN json_build_object('project_id', projects[1 + ticket %% cardinality(projects)])
 				WHEN 3 THEN json_build_object('from', 'open', 'to',
 					(ARRAY['backlog', 'open', 'inProgress', 'blocked', 'inReview', 'done', 'failed', 'cancelled'])[1 + ticket %% 8])
-				WHEN 4 THEN json_build_object('priority', 'high')
-				ELSE (said::jsonb || jsonb_build_object('message_id', 'msg_' || x))::json
+				WHEN 4 THEN json_build_object('priority', 'high', 'labels', json_build_array('loaded'))
+				ELSE (said::jsonb || jsonb_build_object('message_id', 'msg_' || x, 'content', (said->>'content') || ' Login ' || n))::json
 			END
 		FROM known, generate_series(0, %d) n, LATERAL (SELECT n / 10 AS ticket, n %% 10 AS step, left(md5(n::text), 26) AS x) parts;
 		UPDATE wardroom.checkpoints SET position = (SELECT max(position) FROM wardroom.events) WHERE name <> 'sealer';

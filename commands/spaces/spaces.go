@@ -100,6 +100,12 @@ func (h *Handlers) OpenConversation(ctx context.Context, by es.Caller, c space.O
 	return Conversation{events[0].(space.ConversationOpened).Conversation, c.SpaceID}, nil
 }
 
+// RenameConversation names a conversation.
+func (h *Handlers) RenameConversation(ctx context.Context, by es.Caller, c space.RenameConversation) (Conversation, error) {
+	s, err := h.spaces.Update(ctx, by, space.Of(c.ID), c.Decide)
+	return Conversation{c.ID, s.ID}, err
+}
+
 // writable returns the conversation that a write goes to, mostly without a query.
 func (h *Handlers) writable(ctx context.Context, by es.Caller, key id.Space, named id.Conversation) (found id.Conversation, err error) {
 	err = h.spaces.Recent(ctx, by, key, func(s space.Space) error {

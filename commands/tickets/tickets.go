@@ -131,6 +131,11 @@ func (h *Handlers) Override(ctx context.Context, by es.Caller, c ticket.Override
 	if err := h.checkRepo(ctx, by, c.Repo); err != nil {
 		return ticket.Summary{}, err
 	}
+	if c.Assignee != nil {
+		if err := h.checkAgent(ctx, by, *c.Assignee); err != nil {
+			return ticket.Summary{}, err
+		}
+	}
 	if c.Project != nil && *c.Project != "" {
 		if _, err := h.projects.Load(ctx, by, *c.Project); err != nil {
 			return ticket.Summary{}, err

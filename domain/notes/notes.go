@@ -39,11 +39,16 @@ type Revised struct {
 }
 
 // Author is the writer as results show it.
-func (e Revised) Author() string { return "agent:" + string(cmp.Or(e.Agent, "unknown")) }
+func (e Revised) Author(by es.Actor) string {
+	if e.Agent == "" && by.Role.IsPerson() {
+		return "user:" + cmp.Or(by.Name, string(by.Role))
+	}
+	return "agent:" + string(cmp.Or(e.Agent, "unknown"))
+}
 
 func (Revised) EventType() string { return "SpaceNotesRevised" }
 func (e Revised) Apply(n *Notes, m es.Meta) {
-	*n = Notes{id.Space(m.AggregateID()), e.Version, e.Author(), m.At, e.Content, m.Written()}
+	*n = Notes{id.Space(m.AggregateID()), e.Version, e.Author(m.Actor), m.At, e.Content, m.Written()}
 }
 
 // Revise replaces the text.
@@ -64,7 +69,7 @@ func (c Revise) Decide(n Notes) ([]Event, error) {
 		return nil, err
 	}
 	switch next := (Revised{n.Version + 1, c.Content, c.AgentID}); {
-	case next.Content == n.Content && next.Author() == n.UpdatedBy:
+	case next.Content == n.Content && next.Author(cmp.Or(c.Reading, &es.Reading{}).Actor) == n.UpdatedBy:
 		return nil, nil
 	case c.ExpectedVersion != nil && *c.ExpectedVersion != n.Version, c.ExpectedVersion == nil && c.Reading.Missed(n.Written):
 		return nil, ErrConflict.Withf("nothing was saved: the notes are at version %d, which you have not read; "+

@@ -70,9 +70,20 @@ type Edit struct {
 	Name        string     `json:"name,omitempty" max:"500"`
 	Description *string    `json:"description,omitempty" max:"8192"`
 	Repo        *id.Repo   `json:"repo_id,omitempty" jsonschema:"The repo that its tickets change; empty for none."`
+	Expected    *Expected  `json:"expected,omitempty" jsonschema:"What you last saw in the fields that you set. If one has changed since, nothing is saved."`
+}
+
+// Expected holds the values from which an edit began.
+type Expected struct {
+	Name        *string `json:"name,omitempty" max:"500"`
+	Description *string `json:"description,omitempty" max:"8192"`
 }
 
 func (c Edit) Decide(p Project) ([]Event, error) {
+	e := cmp.Or(c.Expected, &Expected{})
+	if err := cmp.Or(es.Expect("the name", e.Name, p.Name, &c.Name), es.Expect("the description", e.Description, p.Description, c.Description)); err != nil {
+		return nil, err
+	}
 	name, err := es.Line("name", cmp.Or(c.Name, p.Name))
 	details := Details{name, *cmp.Or(c.Description, &p.Description), *cmp.Or(c.Repo, &p.Repo)}
 	if err != nil || details == p.Details {

@@ -79,11 +79,20 @@ func (c Join) Decide(s Space) ([]Event, error) {
 // OpenConversation adds a conversation beside the standing one.
 type OpenConversation struct {
 	SpaceID id.Space `json:"space_id"`
+	Name    string   `json:"name,omitempty" max:"200"`
 }
 
-func (OpenConversation) Decide(s Space) ([]Event, error) {
+func (c OpenConversation) Decide(s Space) ([]Event, error) {
 	if s.Archived {
 		return nil, ErrArchived
 	}
-	return []Event{ConversationOpened{s.nextConversation()}}, nil
+	opened := ConversationOpened{s.nextConversation()}
+	if c.Name == "" {
+		return []Event{opened}, nil
+	}
+	name, err := es.Line("name", c.Name)
+	if err != nil {
+		return nil, err
+	}
+	return []Event{opened, ConversationNamed{opened.Conversation, name}}, nil
 }

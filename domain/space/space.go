@@ -15,7 +15,7 @@ import (
 
 // Events is the catalog of a Space.
 var Events = es.NewCatalog[Space]("space",
-	Created{}, Renamed{}, ModeChanged{}, Archived{}, Restored{}, Joined{}, ConversationOpened{}, PlanExited{})
+	Created{}, Renamed{}, ModeChanged{}, Archived{}, Restored{}, Joined{}, ConversationOpened{}, ConversationNamed{}, PlanExited{})
 
 // Event is an event of a Space.
 type Event = es.Event[Space]
@@ -41,6 +41,8 @@ type Space struct {
 	Participants []id.Agent  `json:"participant_ids"`
 	// Conversations starts with the standing one.
 	Conversations []id.Conversation `json:"conversation_ids"`
+	// ConversationNames holds the names that were given.
+	ConversationNames map[id.Conversation]string `json:"conversation_names,omitempty"`
 	// ModeChanges tells one stay in a mode from the next.
 	ModeChanges int `json:"-"`
 	// ExitedBy is the approval that made the last change of mode, if one did.

@@ -56,3 +56,14 @@ func TestConversations(t *testing.T) {
 	require.ErrorIs(t, err, es.ErrNotFound)
 	require.Equal(t, id.Space("spc_1"), Of(Standing("spc_1")+".2"))
 }
+
+func TestAConversationGoesByItsNameOrItsPlace(t *testing.T) {
+	first := room.State(t).Conversations[0]
+	second := first + ".2"
+	named := room.When(OpenConversation{Name: " Release "}.Decide).Then(t, ConversationOpened{second}, ConversationNamed{second, "Release"})
+	named.When(RenameConversation{second, "Release"}.Decide).ThenNothing(t)
+	named.When(RenameConversation{second, " "}.Decide).ThenError(t, es.ErrInvalid, "name")
+	named.When(RenameConversation{first + ".3", "Third"}.Decide).ThenError(t, es.ErrNotFound)
+	s := named.And(ConversationOpened{first + ".3"}).State(t)
+	require.Equal(t, []string{"Main", "Release", "Conversation 3"}, []string{s.NameOf(first), s.NameOf(second), s.NameOf(first + ".3")})
+}

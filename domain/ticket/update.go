@@ -57,28 +57,6 @@ func (t Ticket) ToRead() es.Written {
 	return t.Described
 }
 
-// Override is Update for the operator, whom the workflow does not bind.
-type Override struct {
-	ID id.Ticket `json:"id"`
-	Changes
-	Project  *id.Project `json:"project_id,omitempty" jsonschema:"Empty for none."`
-	Unassign bool        `json:"unassign,omitempty" jsonschema:"Take it from its agent and its team."`
-}
-
-func (c Override) Decide(t Ticket) ([]Event, error) {
-	events, err := c.apply(t)
-	if err != nil {
-		return nil, err
-	}
-	if c.Project != nil && *c.Project != t.Project {
-		events = append(events, ProjectChanged{*c.Project})
-	}
-	if c.Unassign && (t.Assignee != "" || t.Team != "") {
-		events = append(events, Unassigned{})
-	}
-	return events, nil
-}
-
 func (c Changes) apply(t Ticket) ([]Event, error) {
 	details, err := c.details(t)
 	if err != nil {

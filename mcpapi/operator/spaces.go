@@ -17,6 +17,7 @@ func Spaces(h *spaces.Handlers, o *objectives.Handlers, v *spaceview.Queries) []
 		mcpapi.Command(o.Say, mcpapi.Spec{Name: "space.post", Role: mcpapi.Approver, Description: "Post a message as yourself. Mentions, /goal and /loop start runs."}),
 		mcpapi.Query(v.Transcript, mcpapi.Spec{Name: "space.messages", Role: mcpapi.Viewer, Description: "Read a conversation from its start."}),
 		mcpapi.Query(v.NotesHistory, mcpapi.Spec{Name: "space.notes", Role: mcpapi.Viewer, Description: "List every version of a space's notes, newest first."}),
-		mcpapi.Command(h.OpenConversation, mcpapi.Spec{Name: "conversation.create", Description: "Add a conversation to a space."}),
+		mcpapi.Command(h.OpenConversation, mcpapi.Spec{Name: "conversation.create", Role: mcpapi.Approver, Description: "Add a conversation to a space."}),
+		mcpapi.Command(h.RenameConversation, mcpapi.Spec{Name: "conversation.rename", Role: mcpapi.Approver, Description: "Name a conversation."}),
 	}
 }

@@ -16,7 +16,10 @@ func Tickets(h *tickets.Handlers, v *ticketview.Queries) []mcpapi.Tool {
 		return v.Get(ctx, by, ticketview.One{TicketID: key})
 	}
 	return []mcpapi.Tool{
-		mcpapi.Query(v.Tickets, mcpapi.Spec{Name: "ticket.list", Role: mcpapi.Viewer, Description: "List tickets, last updated first."}),
+		mcpapi.Query(v.Cards, mcpapi.Spec{Name: "ticket.list", Role: mcpapi.Viewer, Description: "List or search tickets, last updated first, with what each waits for."}),
+		mcpapi.Query(v.Count, mcpapi.Spec{Name: "ticket.count", Role: mcpapi.Viewer, Description: "Count what ticket.list would give, by status. With query, parent, ready or waiting it stops at 1,000."}),
+		mcpapi.Query(v.Labels, mcpapi.Spec{Name: "ticket.labels", Role: mcpapi.Viewer, Description: "List the labels that are in use."}),
+		mcpapi.Query(v.Relinks, mcpapi.Spec{Name: "ticket.relinks", Role: mcpapi.Viewer, Description: "List each time that a ticket gained or lost a relation, newest first."}),
 		mcpapi.Query(byID(show), mcpapi.Spec{Name: "ticket.show", Role: mcpapi.Viewer, Description: "Show a ticket."}),
 		mcpapi.Query(v.InProject, mcpapi.Spec{Name: "project.tickets", Role: mcpapi.Viewer, Description: "List a project's tickets, last updated first."}),
 		mcpapi.Command(h.Override, mcpapi.Spec{Name: "ticket.update", Role: mcpapi.Approver, Description: "Change a ticket. Any status is allowed, so this also reopens one."}),

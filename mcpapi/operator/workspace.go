@@ -33,10 +33,10 @@ func Workspace(h *workspaces.Handlers, r commands.Roster, v *workspaceview.Queri
 		mcpapi.Command(h.EditTeam, mcpapi.Spec{Name: "team.update", Description: "Change a team."}),
 		mcpapi.Command(h.DisbandTeam, mcpapi.Spec{Name: "team.remove", Description: "Disband a team."}),
 
-		mcpapi.Command(h.CreateProject, mcpapi.Spec{Name: "project.create", Description: "Start a project."}),
+		mcpapi.Command(h.CreateProject, mcpapi.Spec{Name: "project.create", Role: mcpapi.Approver, Description: "Start a project."}),
 		mcpapi.Query(v.Projects, mcpapi.Spec{Name: "project.list", Role: mcpapi.Viewer, Description: "List the projects."}),
-		mcpapi.Command(h.EditProject, mcpapi.Spec{Name: "project.update", Description: "Change a project."}),
-		mcpapi.Command(h.RemoveProject, mcpapi.Spec{Name: "project.remove", Description: "Remove a project. Its tickets stay."}),
+		mcpapi.Command(h.EditProject, mcpapi.Spec{Name: "project.update", Role: mcpapi.Approver, Description: "Change a project."}),
+		mcpapi.Command(h.RemoveProject, mcpapi.Spec{Name: "project.remove", Role: mcpapi.Approver, Description: "Remove a project. Its tickets stay."}),
 	}
 }
 

@@ -25,6 +25,7 @@ CREATE TABLE messages (
     content         text NOT NULL,
     metadata        json, -- jsonb refuses some valid JSON, such as 1e999999
     created_at      timestamptz NOT NULL,
+    terms           smallint[] NOT NULL, -- projections.Terms of the content
     PRIMARY KEY (id, workspace_id)
 );
 
@@ -84,4 +85,6 @@ CREATE TABLE inbox_followers (
 CREATE INDEX ON spaces (archived, workspace_id, updated);
 CREATE INDEX ON messages (conversation_id, workspace_id, position);
 CREATE INDEX ON messages (position);
+-- Each search reads the whole pending list, so that is kept short.
+CREATE INDEX ON messages USING gin (terms) WITH (gin_pending_list_limit = 256);
 CREATE INDEX ON inbox_items (id);

@@ -45,8 +45,56 @@ CREATE TABLE tickets (
     url              text NOT NULL DEFAULT '',
     held             text NOT NULL DEFAULT '', -- why its tracker keeps it from being ready
     relinked         bigint NOT NULL DEFAULT 0, -- where in the log its parent or blockers last changed, if it has an issue
+    nested           boolean NOT NULL DEFAULT false, -- it has, or once had, a parent or a child
     PRIMARY KEY (id, workspace_id)
 );
+
+-- projections.Terms of each text. They are apart, so that a change of status does not index them again.
+CREATE TABLE ticket_terms (
+    workspace_id text NOT NULL,
+    id           text COLLATE "C" NOT NULL,
+    old_key      smallint[] NOT NULL,
+    issue_key    smallint[] NOT NULL,
+    title        smallint[] NOT NULL,
+    description  smallint[] NOT NULL,
+    labels       smallint[] NOT NULL,
+    PRIMARY KEY (id, workspace_id)
+);
+
+-- How many tickets have each combination of what a board is filtered by.
+CREATE TABLE ticket_counts (
+    workspace_id text NOT NULL,
+    status       text COLLATE "C" NOT NULL,
+    assignee     text COLLATE "C" NOT NULL,
+    project_id   text NOT NULL,
+    labels       text[] NOT NULL,
+    tickets      integer NOT NULL
+);
+
+-- The labels themselves can be too long for an index.
+CREATE FUNCTION labels_digest(labels text[]) RETURNS bytea IMMUTABLE LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN sha256(convert_to(labels::text, 'UTF8'));
+END $$;
+
+CREATE UNIQUE INDEX ON ticket_counts (workspace_id, status, assignee, project_id, labels_digest(labels));
+
+CREATE FUNCTION count_tickets() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    IF TG_OP = 'INSERT' THEN
+        INSERT INTO ticket_counts AS c
+        SELECT workspace_id, status, assignee, project_id, coalesce(labels, '{}'), count(*) FROM new_rows GROUP BY 1, 2, 3, 4, 5
+        ON CONFLICT (workspace_id, status, assignee, project_id, labels_digest(labels)) DO UPDATE SET tickets = c.tickets + excluded.tickets;
+    ELSE
+        INSERT INTO ticket_counts AS c
+        SELECT workspace_id, status, assignee, project_id, coalesce(labels, '{}'), sum(step) FROM (
+            SELECT workspace_id, status, assignee, project_id, labels, 1 AS step FROM new_rows UNION ALL
+            SELECT workspace_id, status, assignee, project_id, labels, -1 FROM old_rows
+        ) AS steps GROUP BY 1, 2, 3, 4, 5 HAVING sum(step) <> 0
+        ON CONFLICT (workspace_id, status, assignee, project_id, labels_digest(labels)) DO UPDATE SET tickets = c.tickets + excluded.tickets;
+    END IF;
+    RETURN NULL;
+END $$;
 
 CREATE TABLE trackers (
     workspace_id text NOT NULL,
@@ -76,6 +124,18 @@ CREATE TABLE ticket_relations (
 
 CREATE INDEX ON ticket_relations (ticket_id, workspace_id, sort_key);
 
+-- Each link that came or went, from each side.
+CREATE TABLE ticket_relinks (
+    workspace_id      text NOT NULL,
+    ticket_id         text COLLATE "C" NOT NULL,
+    position          bigint NOT NULL, -- in the log
+    relation          text NOT NULL,
+    related_ticket_id text COLLATE "C" NOT NULL,
+    removed           boolean NOT NULL,
+    actor             json NOT NULL,
+    at                timestamptz NOT NULL
+);
+
 -- For queries only, so a rebuild makes these last.
 
 -- A list of every status merges one scan of these for each.
@@ -87,3 +147,14 @@ CREATE INDEX ON tickets (project_id, workspace_id, updated) WHERE project_id <> 
 CREATE INDEX ON tickets (tracker_id, workspace_id, greatest(updated, relinked)) WHERE tracker_id <> '';
 CREATE INDEX ON tickets (issue_id, workspace_id) WHERE issue_id <> '';
 CREATE INDEX ON tickets (lower(issue_key), workspace_id) WHERE issue_key <> '';
+CREATE INDEX ON tickets (status, workspace_id, updated) WHERE assignee = '';
+CREATE INDEX ON tickets (status, workspace_id, updated) WHERE blockers > 0 OR held <> '' OR nested AND status = 'open';
+CREATE INDEX ON tickets (project_id, status, workspace_id, updated) WHERE project_id <> '';
+CREATE INDEX ON ticket_relinks (ticket_id, workspace_id, position);
+-- Each search reads the whole pending list, so that is kept short.
+CREATE INDEX ON ticket_terms USING gin ((old_key || issue_key || title || description || labels)) WITH (gin_pending_list_limit = 256);
+
+-- The counts are taken once, and then kept up by whatever statement changes a ticket.
+INSERT INTO ticket_counts SELECT workspace_id, status, assignee, project_id, coalesce(labels, '{}'), count(*) FROM tickets GROUP BY 1, 2, 3, 4, 5;
+CREATE TRIGGER count_added AFTER INSERT ON tickets REFERENCING NEW TABLE AS new_rows EXECUTE FUNCTION count_tickets();
+CREATE TRIGGER count_changed AFTER UPDATE ON tickets REFERENCING OLD TABLE AS old_rows NEW TABLE AS new_rows EXECUTE FUNCTION count_tickets();

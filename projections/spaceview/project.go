@@ -27,7 +27,7 @@ import (
 )
 
 // Projection fills the read model.
-var Projection = projections.New("spaces", projections.Version(4), append(inboxes,
+var Projection = projections.New("spaces", projections.Version(5), append(inboxes,
 	// The events that show as messages. Raise the version when adding one that
 	// logs may already hold.
 	projections.On(notice[message.Posted]),
@@ -71,7 +71,7 @@ var Projection = projections.New("spaces", projections.Version(4), append(inboxe
 	}),
 
 	projections.On(func(b *pgx.Batch, m es.Meta, e notes.Revised) {
-		b.Queue(`INSERT INTO space_notes VALUES ($1, $2, $3, $4, $5, $6)`, m.Workspace, m.AggregateID(), e.Version, e.Content, e.Author(), m.At)
+		b.Queue(`INSERT INTO space_notes VALUES ($1, $2, $3, $4, $5, $6)`, m.Workspace, m.AggregateID(), e.Version, e.Content, e.Author(m.Actor), m.At)
 		touch(b, m, id.Space(m.AggregateID()))
 	}),
 	projections.On(func(b *pgx.Batch, m es.Meta, e todo.Written) {
@@ -90,10 +90,12 @@ func notice[E message.Notice](b *pgx.Batch, m es.Meta, e E) {
 }
 
 func show(b *pgx.Batch, m es.Meta, n message.Message) {
-	projections.QueueRow(b, projections.Order{}, `INSERT INTO messages SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::bigint[],
-		$5::text[], $6::text[], $7::text[], $8::text[], $9::json[], $10::timestamptz[]) ON CONFLICT DO NOTHING`,
+	projections.QueueRow(b, projections.Order{}, `INSERT INTO messages
+		SELECT workspace, id, conversation, position, sender, sender_type, type, content, metadata, happened, terms::smallint[]
+		FROM unnest($1::text[], $2::text[], $3::text[], $4::bigint[], $5::text[], $6::text[], $7::text[], $8::text[], $9::json[], $10::timestamptz[], $11::text[])
+			AS said (workspace, id, conversation, position, sender, sender_type, type, content, metadata, happened, terms) ON CONFLICT DO NOTHING`,
 		m.Workspace, n.ID, cmp.Or(n.Conversation, space.Standing(n.Space)), m.Position,
-		n.SenderID, n.SenderType, cmp.Or(n.Type, message.Text), n.Content, []byte(n.Metadata), m.At)
+		n.SenderID, n.SenderType, cmp.Or(n.Type, message.Text), n.Content, []byte(n.Metadata), m.At, projections.Terms(n.Content))
 	touch(b, m, n.Space)
 }
 

@@ -22,8 +22,11 @@ var unfinished = slices.DeleteFunc(slices.Clone(ticket.Statuses), ticket.Status.
 
 const key = `coalesce(nullif(old_key, ''), id) AS key`
 
+// shownKey is the key by which people know a ticket.
+const shownKey = `coalesce(nullif(issue_key, ''), nullif(old_key, ''), id) AS key`
+
 // summary selects the columns of a ticket.Summary.
-const summary = `id AS ticket_id, coalesce(nullif(issue_key, ''), nullif(old_key, ''), id) AS key, title, status, priority, provider, assignee, labels, url`
+const summary = `id AS ticket_id, ` + shownKey + `, title, status, priority, provider, assignee, labels, url`
 
 // named is the id of the ticket whose issue has the key $3, or else $2.
 const named = `coalesce((SELECT id FROM tickets WHERE lower(issue_key) = lower($3) AND issue_key <> '' AND workspace_id = $1 LIMIT 1), $2)`

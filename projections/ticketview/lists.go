@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/id"
@@ -31,45 +33,110 @@ type Item struct {
 	Queue   string `json:"-"`
 }
 
+// Selection is the input of ticket.list.
+type Selection struct {
+	Filter
+	Waiting    bool       `json:"waiting,omitempty" jsonschema:"Only unfinished ones that have an unfinished blocker, and open ones that are not ready."`
+	Unassigned bool       `json:"unassigned,omitempty" jsonschema:"Only those that no agent has."`
+	Project    id.Project `json:"project_id,omitempty"`
+
+	// candidates, unless nil, are the only tickets that can match.
+	candidates []string
+	without    id.Ticket
+}
+
+func (s Selection) check() error {
+	switch {
+	case s.Ready && s.Status != "" && s.Status != ticket.Open:
+		return es.ErrInvalid.Withf("only an open ticket is ready; leave out status or ready")
+	case s.Ready && s.Waiting:
+		return es.ErrInvalid.Withf("a ticket is either ready or waiting; leave out one of them")
+	case s.Unassigned && s.Assignee != "":
+		return es.ErrInvalid.Withf("give assignee or unassigned, not both")
+	}
+	return nil
+}
+
 // Tickets lists tickets, the last updated first unless only the ready ones are wanted.
 func (q *Queries) Tickets(ctx context.Context, by es.Caller, f Filter) (projections.Items[Item], error) {
-	if f.Ready {
-		return q.ready(ctx, by, f)
+	return q.selected(ctx, by, Selection{Filter: f})
+}
+
+func (q *Queries) selected(ctx context.Context, by es.Caller, s Selection) (page projections.Items[Item], err error) {
+	if err := s.check(); err != nil {
+		return page, err
 	}
-	sql, args := f.query(by.Workspace)
-	set := projections.Keyset[Item, int64]{Paging: f.Paging, Limit: f.Limit, Start: math.MaxInt64, Key: func(i Item) int64 { return i.Updated }}
+	if s, err = q.narrowed(ctx, by.Workspace, s); err != nil {
+		return page, err
+	}
+	if s.Ready {
+		sql, args := s.readyQuery(by.Workspace)
+		set := projections.Keyset[Item, string]{Paging: s.Paging, Limit: s.Limit, Key: func(i Item) string { return i.Queue }}
+		return projections.List(ctx, q.models, set, sql, args...)
+	}
+	sql, args := s.query(by.Workspace)
+	set := projections.Keyset[Item, int64]{Paging: s.Paging, Limit: s.Limit, Start: math.MaxInt64, Key: func(i Item) int64 { return i.Updated }}
 	return projections.List(ctx, q.models, set, sql, args...)
 }
 
-// query takes a page of each wanted status and merges them. That spares every
-// create a third index, and reads at most eight pages however many tickets there are.
-func (f Filter) query(workspace id.Workspace) (string, []any) {
-	statuses := ticket.Statuses
-	if f.Status != "" {
-		statuses = []ticket.Status{f.Status}
+func (s Selection) statuses() []ticket.Status {
+	all := ticket.Statuses
+	if s.Waiting {
+		all = unfinished
 	}
-	narrow, args := f.narrow([]any{workspace, statuses})
-	return `SELECT page.* FROM unnest($4::text[]) AS wanted, LATERAL (
-			SELECT ` + summary + `, updated FROM tickets
-			WHERE status = wanted AND workspace_id = $3 AND updated < $1` + narrow + ` ORDER BY updated DESC LIMIT $2
-		) AS page ORDER BY updated DESC LIMIT $2`, args
+	return slices.DeleteFunc(slices.Clone(all), func(one ticket.Status) bool { return s.Status != "" && one != s.Status })
 }
 
-// narrow returns the filter's further conditions. Their arguments join args, which start at $3 with the workspace.
-func (f Filter) narrow(args []any) (sql string, _ []any) {
-	add := func(wanted bool, condition string, value any) {
+// query takes a page of each wanted status and merges them. That spares every
+// create another index, and reads at most eight pages however many tickets there are.
+func (s Selection) query(workspace id.Workspace) (string, []any) {
+	narrow, args := s.narrow([]any{workspace, s.statuses()})
+	from, args := s.source(args)
+	page := func(status string) string {
+		return `SELECT ` + summary + `, updated FROM ` + from + `
+			WHERE status = ` + status + ` AND workspace_id = $3 AND updated < $1` + narrow + ` ORDER BY updated DESC LIMIT $2`
+	}
+	if s.candidates != nil {
+		return page(`ANY($4)`), args
+	}
+	return `SELECT page.* FROM unnest($4::text[]) AS wanted, LATERAL (` + page(`wanted`) + `) AS page ORDER BY updated DESC LIMIT $2`, args
+}
+
+// source returns what to select the tickets from. Its argument joins args as those of narrow do.
+func (s Selection) source(args []any) (sql string, _ []any) {
+	if s.candidates == nil {
+		return `tickets`, args
+	}
+	return fmt.Sprintf(`(SELECT found.* FROM (SELECT DISTINCT unnest($%d::text[]) AS candidate) AS candidates,
+		LATERAL (SELECT * FROM tickets WHERE id = candidate AND workspace_id = $3 OFFSET 0) AS found) AS tickets`, len(args)+3), append(args, s.candidates)
+}
+
+// wantedID is the query as an id, which is the key of a ticket that has no other.
+func (s Selection) wantedID() string { return strings.ToLower(strings.TrimSpace(s.Query)) }
+
+// narrow returns the further conditions. Their arguments join args, which start at $3 with the workspace.
+func (s Selection) narrow(args []any) (sql string, _ []any) {
+	add := func(wanted bool, condition string, values ...any) {
 		if wanted {
-			args = append(args, value)
-			sql += " AND " + fmt.Sprintf(condition, len(args)+2)
+			var places []any
+			for _, value := range values {
+				args = append(args, value)
+				places = append(places, len(args)+2)
+			}
+			sql += " AND " + fmt.Sprintf(condition, places...)
 		}
 	}
-	// The second test lets a prepared plan use the partial index.
-	add(f.Assignee != "", `assignee = $%d AND assignee <> ''`, f.Assignee)
-	add(f.Label != "", `$%d = ANY (labels)`, f.Label)
-	add(f.Parent != "", `id IN (WITH RECURSIVE under (part) AS (SELECT $%[1]d::text COLLATE "C" UNION ALL SELECT ticket_id FROM under,
+	// The second tests let a prepared plan use the partial indexes.
+	add(s.Assignee != "", `assignee = $%d AND assignee <> ''`, s.Assignee)
+	add(s.Project != "", `project_id = $%d AND project_id <> ''`, s.Project)
+	add(s.Unassigned, `assignee = ''`)
+	add(s.Label != "", `$%d = ANY (labels)`, s.Label)
+	add(s.Parent != "", `id IN (WITH RECURSIVE under (part) AS (SELECT $%[1]d::text COLLATE "C" UNION ALL SELECT ticket_id FROM under,
 		LATERAL (SELECT ticket_id FROM ticket_relations WHERE related_ticket_id = part AND relation = 'sub_issue_of' AND workspace_id = $3 OFFSET 0) AS children)
-		SELECT part FROM under WHERE part <> $%[1]d)`, f.Parent)
-	add(f.Query != "", `old_key || ' ' || title || ' ' || description ~ ALL ($%d)`, projections.Words(f.Query))
+		SELECT part FROM under WHERE part <> $%[1]d)`, s.Parent)
+	add(s.Query != "", `(old_key || ' ' || issue_key || ' ' || title || ' ' || description ~ ALL ($%d) OR id = $%d)`, projections.Words(s.Query), s.wantedID())
+	add(s.without != "", `id <> $%d`, s.without)
+	add(s.Waiting, waiting)
 	return sql, args
 }
 
@@ -97,6 +164,7 @@ type Relation struct {
 	RelatedTicketID id.Ticket     `json:"related_ticket_id"`
 	Title           string        `json:"title"`
 	Status          ticket.Status `json:"status"`
+	Key             string        `json:"-"`
 	SortKey         string        `json:"-"`
 }
 
@@ -111,8 +179,8 @@ type RelationList struct {
 func (q *Queries) Relations(ctx context.Context, by es.Caller, f RelationFilter) (RelationList, error) {
 	set := projections.Keyset[Relation, string]{Paging: f.Paging, Limit: f.Limit, Key: func(r Relation) string { return r.SortKey }}
 	page, err := projections.List(ctx, q.models, set, `
-		SELECT relation, related_ticket_id, title, status, sort_key
-		FROM ticket_relations r, LATERAL (SELECT title, status FROM tickets WHERE workspace_id = $3 AND id = r.related_ticket_id LIMIT 1) AS t
+		SELECT relation, related_ticket_id, key, title, status, sort_key
+		FROM ticket_relations r, LATERAL (SELECT `+shownKey+`, title, status FROM tickets WHERE workspace_id = $3 AND id = r.related_ticket_id LIMIT 1) AS t
 		WHERE workspace_id = $3 AND ticket_id = $4 AND sort_key > $1 ORDER BY sort_key LIMIT $2`, by.Workspace, f.TicketID)
 	if err == nil && page.Count == 0 {
 		_, err = q.Get(ctx, by, One{f.TicketID}) // no relations, or no such ticket?

@@ -22,10 +22,11 @@ func TestAPageOf100000TicketsReadsFewRows(t *testing.T) {
 	// The rare status and the rare assignee are the oldest, which a scan by time finds last.
 	_, err = conn.Exec(ctx, migrations.ReadModel("tickets")+`
 		ALTER TABLE tickets SET (autovacuum_enabled = off);
-		INSERT INTO tickets (workspace_id, id, title, description, priority, created_by, created_at, updated_at, updated, queue, status, assignee)
+		INSERT INTO tickets (workspace_id, id, title, description, priority, created_by, created_at, updated_at, updated, queue, status, assignee, blockers, project_id)
 		SELECT 'w', 'tkt_' || n, 'title', '', 'none', 'ada', now(), now(), n, n,
 			CASE WHEN n <= 100 THEN 'blocked' WHEN n % 2 = 0 THEN 'done' ELSE 'open' END,
-			CASE WHEN n <= 300 THEN 'rare' WHEN n % 3 = 0 THEN '' ELSE 'busy' END
+			CASE WHEN n <= 300 THEN 'rare' WHEN n <= 600 THEN '' ELSE 'busy' END,
+			(n <= 200)::int, CASE WHEN n <= 400 THEN 'small' ELSE 'large' END
 		FROM generate_series(1, 100000) AS n`)
 	require.NoError(t, err)
 
@@ -36,16 +37,20 @@ func TestAPageOf100000TicketsReadsFewRows(t *testing.T) {
 	} {
 		_, err := conn.Exec(ctx, setting)
 		require.NoError(t, err)
+		selections := []Selection{{Waiting: true}, {Unassigned: true}, {Project: "small"}}
 		for _, f := range []Filter{
 			{}, {Status: ticket.Open}, {Status: ticket.Blocked},
 			{Assignee: "rare"}, {Assignee: "busy"}, {Status: ticket.Done, Assignee: "rare"}, {Status: ticket.Done, Assignee: "busy"},
 		} {
+			selections = append(selections, Selection{Filter: f})
+		}
+		for _, f := range selections {
 			sql, args := f.query("w")
 			found, read := rowsRead(t, conn, sql, append([]any{int64(math.MaxInt64), limit}, args...))
 			require.EqualValues(t, limit, found)
 			require.LessOrEqual(t, read, limit*len(ticket.Statuses), "%+v after %s", f, setting)
 		}
-		sql, args := Filter{}.readyQuery("w")
+		sql, args := Selection{}.readyQuery("w")
 		found, read := rowsRead(t, conn, sql, append([]any{"", limit}, args...))
 		require.EqualValues(t, limit, found)
 		require.Equal(t, limit, read, "the ready list after %s", setting)

@@ -15,7 +15,7 @@ import (
 )
 
 // Projection fills the read model.
-var Projection = projections.New("tickets", projections.Version(7),
+var Projection = projections.New("tickets", projections.Version(8),
 	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.Created) {
 		insert(b, m, ticket.Imported{Past: ticket.Past{Title: e.Title, Description: e.Description, Priority: e.Priority, Labels: e.Labels, Status: ticket.Open}})
 	}),
@@ -25,6 +25,7 @@ var Projection = projections.New("tickets", projections.Version(7),
 			e.By, e.Depth, e.Root, e.PipelineRun, e.PipelineStep)
 	}),
 	projections.On(detailsUpdated),
+	projections.On(updateTerms),
 	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.ProjectChanged) { set(b, m, `project_id = v1`, e.Project) }),
 	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.PRLinked) {
 		set(b, m, `linked_prs = array_append(linked_prs, v1)`, e.PR)
@@ -90,9 +91,10 @@ const inserted = "inserted"
 func insert(b *pgx.Batch, m es.Meta, e ticket.Imported) {
 	created := cmp.Or(e.CreatedAt, m.At)
 	projections.QueueRow(b, projections.Order{As: []string{m.AggregateID(), inserted}}, `INSERT INTO tickets (workspace_id, id, title, description, priority, labels, created_by, created_at, updated_at, updated,
-			status, assignee, started_at, finished_at, old_key, queue, blockers)
+			status, assignee, started_at, finished_at, old_key, queue, nested, blockers)
 		SELECT workspace, ticket, title, description, priority, CASE WHEN labels IS NOT NULL THEN ARRAY(SELECT json_array_elements_text(labels)) END,
-			creator, created, changed, position, state, assignee, started, ended, old_key, queue, (
+			creator, created, changed, position, state, assignee, started, ended, old_key, queue,
+			(SELECT true FROM ticket_relations WHERE related_ticket_id = ticket AND relation IN ('parent_of', 'sub_issue_of') AND workspace_id = workspace LIMIT 1) IS TRUE, (
 			SELECT count(*) FROM ticket_relations r WHERE related_ticket_id = ticket AND relation = 'blocking' AND workspace_id = workspace
 			AND (SELECT `+cleared+` FROM tickets WHERE id = r.ticket_id AND workspace_id = workspace) IS NOT TRUE)
 		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::json[], $7::text[], $8::timestamptz[], $9::timestamptz[], $10::bigint[],
@@ -102,6 +104,7 @@ func insert(b *pgx.Batch, m es.Meta, e ticket.Imported) {
 		created, cmp.Or(e.UpdatedAt, created), m.Position, e.Status, e.Agent, es.OrNull(e.StartedAt), es.OrNull(e.FinishedAt), e.Key,
 		fmt.Sprintf("%s%s%019d", urgency(e.Priority), created.UTC().Format("20060102150405.000000"), m.Position))
 	recount(b, m, ticket.Open, e.Status)
+	addTerms(b, m, e.Past)
 }
 
 // urgency sorts a ticket without a priority last.
@@ -147,6 +150,10 @@ func related(b *pgx.Batch, m es.Meta, e relation.Added) {
 		b.Queue(`INSERT INTO ticket_relations VALUES ($1, $2, $3, $4, $5)`,
 			m.Workspace, l.Ticket, l.Kind, l.Related, fmt.Sprintf("%d%019d", rank(l.Kind), m.Position))
 	}
+	if e.Kind == relation.SubIssueOf {
+		b.Queue(`UPDATE tickets SET nested = true WHERE id IN ($2, $3) AND workspace_id = $1 AND NOT nested`, m.Workspace, e.Ticket, e.Related)
+	}
+	logLink(b, m, e.Link, false)
 }
 
 func rank(kind relation.Kind) int {
@@ -166,4 +173,5 @@ func unrelated(b *pgx.Batch, m es.Meta, e relation.Removed) {
 		b.Queue(`DELETE FROM ticket_relations WHERE workspace_id = $1 AND ticket_id = $2 AND relation = $3 AND related_ticket_id = $4`,
 			m.Workspace, l.Ticket, l.Kind, l.Related)
 	}
+	logLink(b, m, e.Link, true)
 }

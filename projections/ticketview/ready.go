@@ -17,12 +17,18 @@ const candidates = "64"
 // unhindered is the part of ticket.Waits that depends on children and ancestors. It is
 // tested for each row, as a column would make one move of an epic rewrite its whole tree.
 // Its scalar subqueries make Postgres look each row up by its key.
-const unhindered = ` AND NOT EXISTS (
+const unhindered = ` AND NOT (` + hindered + `)`
+
+const hindered = `nested AND (` + waitsForChild + ` OR ` + waitsWithAncestor + `)`
+
+const waitsForChild = `EXISTS (
 		SELECT FROM ticket_relations child WHERE related_ticket_id = tickets.id AND relation = 'sub_issue_of' AND workspace_id = $3
 		AND (SELECT status NOT IN ('done', 'failed', 'cancelled') FROM tickets WHERE id = child.ticket_id AND workspace_id = $3)
 		AND (SELECT true FROM ticket_relations
 			WHERE related_ticket_id = tickets.id AND relation = 'blocked_by' AND ticket_id = child.ticket_id AND workspace_id = $3) IS NULL OFFSET 0
-	) AND NOT EXISTS (
+	)`
+
+const waitsWithAncestor = `EXISTS (
 		WITH RECURSIVE up (ancestor) AS (SELECT (` + parentOf + `tickets.id) UNION ALL SELECT (` + parentOf + `ancestor) FROM up WHERE ancestor IS NOT NULL)
 		SELECT FROM up WHERE (SELECT status IN ('backlog', 'cancelled') OR status = 'blocked' AND blockers = 0 OR status <> 'done' AND blockers > 0 AND EXISTS (
 				SELECT FROM ticket_relations blocker WHERE related_ticket_id = ancestor AND relation = 'blocking' AND workspace_id = $3
@@ -35,24 +41,19 @@ const unhindered = ` AND NOT EXISTS (
 // parentOf selects the parent of the ticket whose id follows it.
 const parentOf = `SELECT ticket_id FROM ticket_relations WHERE relation = 'parent_of' AND workspace_id = $3 AND related_ticket_id = `
 
-func (q *Queries) ready(ctx context.Context, by es.Caller, f Filter) (projections.Items[Item], error) {
-	if f.Status != "" && f.Status != ticket.Open {
-		return projections.Items[Item]{}, es.ErrInvalid.Withf("only an open ticket is ready; leave out status or ready")
-	}
-	sql, args := f.readyQuery(by.Workspace)
-	set := projections.Keyset[Item, string]{Paging: f.Paging, Limit: f.Limit, Key: func(i Item) string { return i.Queue }}
-	return projections.List(ctx, q.models, set, sql, args...)
-}
+// waiting selects the tickets that have an unfinished blocker, or are open and not ready. Its first test is that of an index.
+const waiting = `(blockers > 0 OR held <> '' OR nested AND status = 'open') AND (blockers > 0 OR status = 'open' AND (held <> '' OR ` + hindered + `))`
 
 // readyQuery hides its limit from the planner, which would sort all the ready tickets of a table that has no statistics yet.
-func (f Filter) readyQuery(workspace id.Workspace) (string, []any) {
-	narrow, args := f.narrow([]any{workspace})
-	return `SELECT ` + summary + `, queue FROM tickets WHERE ready_in = $3 AND queue > $1` + narrow + unhindered + ` ORDER BY queue LIMIT (SELECT $2::int)`, args
+func (s Selection) readyQuery(workspace id.Workspace) (string, []any) {
+	narrow, args := s.narrow([]any{workspace})
+	from, args := s.source(args)
+	return `SELECT ` + summary + `, queue FROM ` + from + ` WHERE ready_in = $3 AND queue > $1` + narrow + unhindered + ` ORDER BY queue LIMIT (SELECT $2::int)`, args
 }
 
 // Claimable returns the first ready tickets that are for nobody but the caller or its teams.
 func (q *Queries) Claimable(ctx context.Context, by es.Caller, teams []id.Team, label string, parent id.Ticket) ([]id.Ticket, error) {
-	narrow, args := Filter{Label: label, Parent: parent}.narrow([]any{by.Workspace})
+	narrow, args := Selection{Filter: Filter{Label: label, Parent: parent}}.narrow([]any{by.Workspace})
 	rows, err := projections.All[One](ctx, q.models, `SELECT id AS ticket_id FROM tickets
 		WHERE ready_in = $3 AND (assignee = $1 OR assignee = '' AND (team_id = '' OR team_id = ANY($2)))`+narrow+unhindered+`
 		ORDER BY queue LIMIT (SELECT `+candidates+`)`, append([]any{by.Agent, teams}, args...)...)
@@ -103,7 +104,7 @@ func (q *Queries) HeldBy(ctx context.Context, by es.Caller, limit int) ([]Held, 
 
 // Backlog returns ready tickets in the order of the queue, after a place in it, but for those of orchestrations.
 func (q *Queries) Backlog(ctx context.Context, by es.Caller, label, after string, limit int) ([]work.Ready, error) {
-	narrow, args := Filter{Label: label}.narrow([]any{by.Workspace})
+	narrow, args := Selection{Filter: Filter{Label: label}}.narrow([]any{by.Workspace})
 	return projections.All[work.Ready](ctx, q.models, `SELECT id AS ticket, title, assignee, team_id AS team, project_id AS project, repo_id AS repo, queue AS place,
 			ARRAY(SELECT (SELECT status FROM tickets child WHERE id = r.ticket_id AND workspace_id = $3) FROM ticket_relations r
 				WHERE related_ticket_id = tickets.id AND relation = 'sub_issue_of' AND workspace_id = $3
@@ -114,7 +115,7 @@ func (q *Queries) Backlog(ctx context.Context, by es.Caller, label, after string
 
 // HeldUp counts the open tickets that wait for a blocker.
 func (q *Queries) HeldUp(ctx context.Context, by es.Caller, label string) (int, error) {
-	narrow, args := Filter{Label: label}.narrow([]any{by.Workspace})
+	narrow, args := Selection{Filter: Filter{Label: label}}.narrow([]any{by.Workspace})
 	row, err := projections.One[struct{ N int }](ctx, q.models, nil,
 		`SELECT count(*) AS n FROM tickets WHERE status = $1 AND blockers > $2 AND workspace_id = $3`+narrow, append([]any{"open", 0}, args...)...)
 	return row.N, err

@@ -35,6 +35,7 @@ func synced(b *pgx.Batch, m es.Meta, e ticket.Synced) {
 		provider = e.Provider
 	}
 	change(b, m, `tracker_id = v1, issue_id = v2, issue_key = v3, provider = v4, url = v5, held = v6`, e.Tracker, cmp.Or(e.Issue, e.Mark), e.Key, provider, e.URL, e.Held)
+	setTerms(b, m, "issue_key", e.Key)
 	if e.First {
 		b.Queue(`UPDATE tickets SET relinked = $3 WHERE workspace_id = $1 AND tracker_id || '' <> '' AND id = ANY(ARRAY(
 			SELECT related_ticket_id FROM ticket_relations WHERE ticket_id = $2 AND workspace_id = $1 AND relation IN ('blocking', 'parent_of')) || $2::text)`, m.Workspace, m.AggregateID(), m.Position)

@@ -81,11 +81,6 @@ func (v *visit) Ask(name string, arguments ...any) (any, error) {
 	return result.Value, err
 }
 
-// Paged is Ask for the one list that a page's cursor moves through.
-func (v *visit) Paged(name string, arguments ...any) (any, error) {
-	return v.Ask(name, append([]any{"cursor", v.Query("cursor"), "limit", 50}, arguments...)...)
-}
-
 // Maybe is Ask for something that need not exist.
 func (v *visit) Maybe(name string, arguments ...any) (any, error) {
 	result, err := v.Ask(name, arguments...)
@@ -136,12 +131,16 @@ func (v *visit) act() error {
 		return err
 	}
 	name := v.request.Param("name")
+	declared, err := v.declared(name)
+	if key := v.request.Request().Header.Get("Idempotency-Key"); err == nil && key != "" && declared.Keyed() {
+		object.SetText(mcpapi.KeyArg, key)
+	}
 	result, err := v.call(name, object)
 	if err != nil {
-		return err
+		return v.spoken(err, declared)
 	}
 	reply := outcome{Result: result.JSON}
-	if templates().Lookup(name) != nil {
+	if templates().Lookup(name) != nil && result.Value != nil { // a repeated call's result has none
 		if reply.Dialog, err = render(name, v.With(result.Value)); err != nil {
 			return err
 		}

@@ -30,7 +30,7 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 var Pages = []string{
 	"inbox", "approvals/:id",
 	"tickets", "tickets/:id", "projects", "projects/:id",
-	"spaces", "spaces/:id",
+	"spaces", "spaces/:id", "notes/:id",
 	"agents", "agents/:id", "runs", "runs/:id",
 	"products", "products/:id",
 	"plans", "plans/:id", "orchestrations/:id", "pipelines", "pipelines/:id",

@@ -42,12 +42,16 @@ func init() {
 		"args":     arguments,
 		"members":  members,
 		"visible":  visible,
+		"shown":    func(value any) string { return visible(uncolouredJSON(text(value))) },
+		"writer":   writer,
 
-		"markdown": func(source any) template.HTML { return markup.Markdown(text(source)) },
-		"code":     markup.Code,
-		"diff":     markup.Diff,
-		"mermaid":  markup.Mermaid,
-		"chart":    draw.Chart,
+		"markdown": func(source any) template.HTML { return markup.Markdown(uncoloured(text(source))) },
+		"code": func(source, language string, first int) template.HTML {
+			return markup.Code(uncoloured(source), language, first)
+		},
+		"diff":    markup.Diff,
+		"mermaid": markup.Mermaid,
+		"chart":   draw.Chart,
 
 		"planGraph":     planGraph,
 		"proposalGraph": proposalGraph,
@@ -121,6 +125,10 @@ func options(list, selected any) (template.HTML, error) {
 		}
 		o.Selected = o.Value == text(selected)
 		all = append(all, o)
+	}
+	// Else the select would show its first option, as if that were the value.
+	if value := text(selected); value != "" && !slices.ContainsFunc(all, func(o option) bool { return o.Selected }) {
+		all = append(all, option{value, value, true})
 	}
 	return render("options", all)
 }

@@ -112,7 +112,7 @@ func (v *visit) Gist(e es.Record) (string, error) {
 			return "", err
 		}
 		if m.Kind == gjson.String && name != "" && !opaque.MatchString(name) && !slices.Contains(routine, m.Name) && len(values) < 3 {
-			values = append(values, es.Clip(name, 120))
+			values = append(values, es.Clip(uncoloured(name), 120))
 		}
 	}
 	return strings.Join(values, " · "), nil

@@ -48,6 +48,7 @@ type visit struct {
 	request   echo.Context
 	ctx       context.Context
 	embedded  bool // a picture or a stream within a page
+	grows     bool // the page has a list that grows in place
 	agents    []workspaceview.Agent
 	inbox     *inbox
 	standings map[id.Agent]standing
@@ -73,7 +74,7 @@ func (c Console) page(serve func(*visit) error) echo.HandlerFunc {
 		if err == nil || request.Response().Committed {
 			return nil
 		}
-		v.Problem = v.shown(err)
+		v.Problem = v.spoken(v.shown(err), nil)
 		if status := transport.Status(v.Problem); v.Me.Role == "" || v.frame(status, "problem") != nil {
 			return v.alone(status, "problem")
 		}
@@ -186,7 +187,7 @@ func (v *visit) alone(status int, page string) (err error) {
 func render(name string, data any) (template.HTML, error) {
 	var out strings.Builder
 	err := templates().ExecuteTemplate(&out, name, data)
-	return template.HTML(out.String()), err
+	return template.HTML(uncolouredHTML(out.String())), err
 }
 
 // ServerProblems is what the banner on every page says.

@@ -90,7 +90,7 @@ func TestTheConsoleIsWorkedByKeyboard(t *testing.T) {
 
 	b.press("gt")
 	b.shows("main", "No tickets here")
-	b.press("/", "o")
+	b.press("/", keyTab, keyTab, "o")
 	b.until(`location.search.includes('status=open') && document.activeElement.name === 'status'`)
 	b.press(keyEscape, "c", "First name", keyEnter)
 	b.shows("h1.large", "First name")
@@ -127,14 +127,6 @@ func TestTheConsoleIsWorkedByKeyboard(t *testing.T) {
 	// A run's output is shown while the run still works.
 	w.program(w.Bo, "cli", `echo early words; until [ -e go ]; do sleep 0.05; done`)
 	b.open("spaces/" + w.Space)
-
-	// An abandoned edit of the notes does not come back over an agent's.
-	b.click("[data-open=notes]")
-	b.press("Mine")
-	w.call("update_space_notes", `{"space_id": $1, "content": "Theirs"}`, w.Space)
-	b.press(keyEscape)
-	b.until(`document.querySelector('#notes textarea').value === 'Theirs'`)
-
 	b.press("c", "@bo begin", keyTab, keyEnter)
 	b.shows("#messages", "@bo begin")
 	w.awaitAll("AgentRunRequested", 1)

@@ -13,21 +13,65 @@ function keyHeader() {
   return {'X-Console-Key': localStorage.getItem('key') ?? 'none'};
 }
 
+/** A request that failed. Without a code, nobody knows whether the server carried it out. */
+class Failure extends Error {
+  /**
+   * @param {string} message
+   * @param {string} [code]
+   */
+  constructor(message, code) {
+    super(message);
+    this.code = code;
+  }
+}
+
 /**
  * @param {string} path
  * @param {Record<string, unknown>} body
+ * @param {string} [attempt] Makes a repeat of the request do nothing more.
  * @returns {Promise<any>}
  */
-async function post(path, body) {
-  const headers = {'Content-Type': 'application/json', ...keyHeader()};
-  const response = await fetch(path, {method: 'POST', headers, body: JSON.stringify(body)}).catch(() => {
-    throw new Error('The server does not answer, so this may or may not have happened.');
-  });
-  const reply = await response.json().catch(() => ({}));
-  if (!response.ok) {
-    throw new Error(reply.error?.message.replace(/^\w+: /, '') ?? `The server answered ${response.status}.`);
-  }
-  return reply;
+async function post(path, body, attempt) {
+  const headers = {'Content-Type': 'application/json', ...keyHeader(), ...attempt && {'Idempotency-Key': attempt}};
+  const lost = () => {
+    throw new Failure(`No answer came, so this may or may not have happened.${attempt ? ' Send it again: it will not happen twice.' : ''}`);
+  };
+  const response = await fetch(path, {method: 'POST', headers, body: JSON.stringify(body)}).catch(lost);
+  const reply = await response.json().catch(lost);
+  if (response.ok) return reply;
+  const [, code, message] = /^(?:(\w+): )?(.*)/s.exec(reply.error?.message ?? `The server answered ${response.status}.`) ?? [];
+  throw new Failure(message, response.status < 500 ? code : undefined);
+}
+
+/**
+ * @param {string | URL} address
+ * @returns {Promise<{response: Response, page: Document}>}
+ */
+async function fetchPage(address) {
+  const response = await fetch(address, {headers: keyHeader()});
+  return {response, page: new DOMParser().parseFromString(await response.text(), 'text/html')};
+}
+
+/**
+ * Makes an element whose text stays text.
+ * @param {string} tag
+ * @param {string} className
+ * @param {...(string | Node)} children
+ */
+function element(tag, className, ...children) {
+  const made = Object.assign(document.createElement(tag), {className});
+  made.append(...children);
+  return made;
+}
+
+/**
+ * @param {string} label
+ * @param {() => void} act
+ */
+function action(label, act) {
+  const button = Object.assign(element('button', '', label), {type: 'button'});
+  button.addEventListener('click', act);
+  return button;
 }
 
 let noticeTimer = 0;
@@ -35,12 +79,12 @@ let noticeTimer = 0;
 /**
  * Shows a message in a form's own place for it, or else at the foot of the window.
  * @param {Element} near
- * @param {string} message
+ * @param {...(string | Node)} message
  */
-function tell(near, message) {
+function tell(near, ...message) {
   const place = (near.isConnected && near.querySelector('output')) || document.getElementById('notice');
   if (!place) return;
-  place.textContent = message;
+  place.replaceChildren(...message);
   if (place.id === 'notice') {
     clearTimeout(noticeTimer);
     noticeTimer = setTimeout(() => { place.textContent = ''; }, 8000);
@@ -81,6 +125,7 @@ document.addEventListener('click', async ({target}) => {
   if (target instanceof Element && target.id === 'signout') {
     await post('/signout', {});
     localStorage.removeItem('key');
+    forgetDrafts();
     location.assign('/signin');
   }
 });

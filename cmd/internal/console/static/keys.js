@@ -57,6 +57,7 @@ function press(key) {
 }
 
 document.addEventListener('keydown', (event) => {
+  if (event.defaultPrevented) return;
   const {key, target} = event;
   const typing = isField(target) && target.type !== 'checkbox';
   if (isField(target) && key === 'Enter' && target.form) {
@@ -66,7 +67,10 @@ document.addEventListener('keydown', (event) => {
   }
   if (document.querySelector('dialog[open]') || event.ctrlKey || event.metaKey || event.altKey) return;
   if (typing) {
-    if (key === 'Escape') target.blur();
+    if (key === 'Escape') {
+      event.preventDefault(); // it would empty a search field
+      target.blur();
+    }
     return;
   }
   if (going) every('[data-go]').find(({dataset}) => dataset.go === key)?.click();

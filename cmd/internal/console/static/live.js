@@ -2,31 +2,35 @@
 // Keeping the page up to date.
 'use strict';
 
-let refreshing = false;
-let stale = false;
+let lastRefresh = Promise.resolve();
+/** @type {Promise<void> | undefined} */
+let nextRefresh;
 
-/** Fetches the page again. Calls that come meanwhile are served by one more fetch. */
-async function refresh() {
-  stale = true;
-  if (refreshing) return;
-  refreshing = true;
-  while (stale) {
-    stale = false;
-    // A page of the past does not change, so only the inbox's count is wanted.
-    const still = document.querySelector('[data-still]') !== null;
-    try {
-      const response = await fetch(still ? `${base}/audit/seal` : location.href, {headers: keyHeader()});
-      if (response.redirected) return location.assign(response.url);
-      if (response.status >= 500 || response.status === 429) continue;
-      const fresh = new DOMParser().parseFromString(await response.text(), 'text/html');
-      // Another tab has signed in anew, and this page's streams have lost their session.
-      if (fresh.body.dataset.pass && fresh.body.dataset.pass !== pass) return location.reload();
-      show(fresh, still);
-    } catch {
-      // The stream's next connection asks again.
-    }
-  }
-  refreshing = false;
+/** Shows the page as it is after this call. Calls that come during a fetch are served by one more. */
+function refresh() {
+  return nextRefresh ??= lastRefresh = lastRefresh.then(() => {
+    nextRefresh = undefined;
+    return fetchAndShow().catch(() => {}); // the stream's next connection asks again
+  });
+}
+
+async function fetchAndShow() {
+  // A page of the past does not change, so only the inbox's count is wanted.
+  const still = document.querySelector('[data-still]') !== null;
+  const address = location.href;
+  const {response, page} = await fetchPage(still ? `${base}/audit/seal` : keepingPlace(address));
+  if (response.redirected) return location.assign(response.url);
+  if (response.status >= 500 || response.status === 429) return;
+  if (address !== location.href) return void refresh();
+  // Another tab has signed in anew, and this page's streams have lost their session.
+  if (page.body.dataset.pass && page.body.dataset.pass !== pass) return location.reload();
+  if (!response.ok && callingForms().some((form) => fieldsOf(form).some(edited))) return tell(document.head, problemOn(page));
+  show(page, still);
+}
+
+/** @param {Document} page One that the server gave in place of the page that was asked for. */
+function problemOn(page) {
+  return page.querySelector('main .empty p')?.textContent ?? 'The server did not give this page.';
 }
 
 /**
@@ -34,6 +38,7 @@ async function refresh() {
  * @param {boolean} still
  */
 function show(fresh, still) {
+  document.dispatchEvent(new Event('refreshing'));
   const count = /^(\(\d+\+?\) )?/;
   document.title = still ? document.title.replace(count, count.exec(fresh.title)?.[0] ?? '') : fresh.title;
   for (const id of still ? ['sections'] : ['sections', 'main']) {
