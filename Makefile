@@ -29,7 +29,7 @@ test-quick: needs-run
 
 # The real clients are large, and would call home, so they run apart and with loopback only.
 test-clients: needs-test
-	@.ci/install bwrap
+	@.ci/install bwrap chromedriver
 	@node -e 'const [major, minor] = process.versions.node.split("."); if (major * 100 + +minor < 2219) { console.error(`Pi needs Node 22.19 or newer, not $${process.version}; put one first on PATH.`); process.exit(1) }'
 	cd $(REAL_CLIENTS) && npm ci --no-audit --no-fund
 	go test -count=1 -timeout 20m -tags realclients -exec 'bwrap --dev-bind / / --unshare-net' ./cmd/internal/realclients $(ARGS)

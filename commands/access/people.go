@@ -154,12 +154,24 @@ func signingIn(p person.Person, way string) es.Caller {
 	return es.Caller{Actor: es.Actor{Role: es.RolePerson, Person: p.ID, Name: p.Name}, Origin: commands.NewOrigin(way)}
 }
 
-// BrowserName names the credential behind a session that began without a token.
-const BrowserName = "console"
+// browserName names the credential behind a session that began without a token.
+const browserName = "console"
 
 // forBrowser issues a credential whose token nobody gets.
 func (h *Handlers) forBrowser(ctx context.Context, by es.Caller) (id.Credential, error) {
-	grant := credential.Grant{Role: es.RolePerson, Name: BrowserName, Owner: by.Person, ExpiresAt: h.kernel.Now().Add(SessionLife)}
+	grant := credential.Grant{Role: es.RolePerson, Name: browserName, Owner: by.Person, ExpiresAt: h.kernel.Now().Add(SessionLife)}
 	issued, err := h.Issue(ctx, by, credential.Issue{Grant: grant, Token: NewToken()})
 	return issued.ID, err
+}
+
+// Leave revokes the credential behind a session that ends, if it was made for that session.
+func (h *Handlers) Leave(ctx context.Context, who es.Actor) error {
+	by := es.Caller{Actor: who, Origin: commands.NewOrigin("sign_out")}
+	_, err := h.credentials.Change(ctx, by, who.Credential, func(c credential.Credential) ([]credential.Event, error) {
+		if c.Role != es.RolePerson || c.Name != browserName {
+			return nil, nil
+		}
+		return credential.Revoke{}.Decide(c)
+	})
+	return err
 }

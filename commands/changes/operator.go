@@ -23,6 +23,9 @@ type Moved struct {
 
 // Land approves the head that a person saw.
 func (h *Handlers) Land(ctx context.Context, by es.Caller, c change.Approve) (Moved, error) {
+	if err := h.checkSecondPerson(ctx, by, c.ID); err != nil {
+		return Moved{}, err
+	}
 	return h.ask(ctx, by, c.ID, &c.Terms, &c)
 }
 

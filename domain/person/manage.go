@@ -37,12 +37,12 @@ func (at Place) give(d Directory, p Person, role Role) ([]Event, error) {
 	switch {
 	case by.Roles.In(where) != Admin:
 		return nil, es.ErrDenied.Withf("only an admin of the whole server gives a role in all workspaces")
-	case p.Roles[where] == role && (role != "" || p.Roles[Everywhere] == ""):
-		return nil, nil
-	case p.ID == First:
+	case p.ID == First && role != Admin:
 		return nil, errFirst
-	case where != Everywhere && p.Roles[where] == "" && p.Roles[Everywhere].AtLeast(role):
+	case where != Everywhere && higher(role, p.Roles[Everywhere]) != role:
 		return nil, es.ErrInvalid.Withf("%s is %s in all workspaces, which one workspace cannot lower; change that with all_workspaces", p.Name, p.Roles[Everywhere])
+	case p.Roles[where] == role:
+		return nil, nil
 	}
 	return []Event{RoleSet{p.ID, where, role}}, nil
 }

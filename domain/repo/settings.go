@@ -32,6 +32,8 @@ type Settings struct {
 	ParallelChecks int     `json:"parallel_checks"`
 	Land           Landing `json:"land"`
 	Push           bool    `json:"push"`
+	// SecondPerson keeps whoever started a change's work from landing it.
+	SecondPerson bool `json:"second_person,omitempty"`
 	// ProtectedPaths replaces the default ones, unless it is nil.
 	ProtectedPaths Globs    `json:"protected_paths,omitzero" audit:"keep"`
 	ToolPaths      []string `json:"tool_paths,omitempty" audit:"keep"`
@@ -63,6 +65,7 @@ type Configure struct {
 	ParallelChecks *int     `json:"parallel_checks,omitempty" range:"1,64" jsonschema:"How many commits the queue checks at once; 4, if never set."`
 	Land           Landing  `json:"land,omitempty" jsonschema:"ask, if never set."`
 	Push           *bool    `json:"push,omitempty" jsonschema:"Also push the base branch to origin."`
+	SecondPerson   *bool    `json:"second_person,omitempty" jsonschema:"Whoever lands a change must not be who started its work."`
 	ProtectedPaths []string `json:"protected_paths,omitzero" max:"200" items:"100" jsonschema:"Files whose changes wait for a person, in place of the default ones."`
 	ToolPaths      []string `json:"tool_paths,omitzero" max:"4096" items:"32" jsonschema:"Folders of toolchains outside the system's, which runs and checks see read-only, with their bin on PATH."`
 }
@@ -75,6 +78,9 @@ func (c Configure) Decide(r Repo) (_ []Event, err error) {
 	es.Patch(&s.CheckMinutes, c.CheckMinutes)
 	es.Patch(&s.ParallelChecks, c.ParallelChecks)
 	es.Patch(&s.Push, c.Push)
+	if es.Patch(&s.SecondPerson, c.SecondPerson); s.SecondPerson && s.Land != Ask {
+		return nil, es.ErrInvalid.Withf("second_person needs land: ask, since with %s nobody lands a change here", s.Land)
+	}
 	// A shell would take the carriage return of a Windows line for part of a word.
 	tidy := func(command string) string { return strings.TrimSpace(strings.ReplaceAll(command, "\r\n", "\n")) }
 	if s.Setup, s.Check = tidy(s.Setup), tidy(s.Check); s.Land == Auto && s.Check == "" {

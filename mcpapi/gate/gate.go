@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/wardroom-mcp/wardroom/commands"
+	"github.com/wardroom-mcp/wardroom/commands/access"
 	"github.com/wardroom-mcp/wardroom/commands/calls"
 	"github.com/wardroom-mcp/wardroom/commands/confirmations"
 	"github.com/wardroom-mcp/wardroom/domain/credential"
@@ -46,6 +47,7 @@ const (
 type Options struct {
 	Tools, Methods *mcpapi.Registry
 	Confirmations  *confirmations.Handlers
+	OAuth          *access.OAuth
 	Confirm        Posture
 	// ConfirmWait is how long one call waits for an answer.
 	ConfirmWait time.Duration
@@ -168,7 +170,7 @@ const unknownTool = "(unknown)"
 
 // Note tells of a call that did not pass the gate, such as an auditor's read.
 func (g *Gate) Note(ctx context.Context, who Identity, in id.Workspace, name string, began time.Time, err error) {
-	by := es.Caller{Actor: who.actor(), Origin: es.Origin{Tool: name}, Workspace: in}
+	by := es.Caller{Actor: who.Actor(), Origin: es.Origin{Tool: name}, Workspace: in}
 	if err != nil && es.CodeOf(err) == "" && ctx.Err() == nil {
 		err = &commands.InternalError{}
 	}
@@ -182,7 +184,7 @@ func (g *Gate) serve(ctx context.Context, from *mcpapi.Listing, name string, arg
 			return result, err
 		}
 	}
-	started, span := time.Now(), tracing.Call(ctx, r.tool.Name, string(r.who.actor().Run), r.method)
+	started, span := time.Now(), tracing.Call(ctx, r.tool.Name, string(r.who.Actor().Run), r.method)
 	defer func() {
 		if eventstore.DiskFull(err) {
 			g.full.Store(&failure{time.Now(), err})
@@ -196,11 +198,11 @@ func (g *Gate) serve(ctx context.Context, from *mcpapi.Listing, name string, arg
 	}()
 	defer recoverTo(&err)
 
-	r.by.Actor, r.by.Origin = r.who.actor(), commands.NewOrigin(r.tool.Name)
+	r.by.Actor, r.by.Origin = r.who.Actor(), commands.NewOrigin(r.tool.Name)
 	// What a run does follows from whatever caused the run.
 	r.by.Correlation, r.by.Causation = cmp.Or(r.who.cause.Correlation, r.by.Correlation), r.who.cause.Event
 	r.by.Space, r.by.Conversation = r.who.space(), r.who.Conversation
-	if err = g.prepare(ctx, r, arguments); err == nil && !r.method && g.Seen != nil {
+	if err = g.prepare(ctx, r, arguments); err == nil && !r.method && r.by.Role != es.RoleViewer && g.Seen != nil {
 		err = g.Seen(ctx, r.by)
 	}
 	if err == nil {

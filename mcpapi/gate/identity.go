@@ -6,6 +6,7 @@ import (
 	"maps"
 
 	"github.com/wardroom-mcp/wardroom/commands"
+	"github.com/wardroom-mcp/wardroom/commands/access"
 	"github.com/wardroom-mcp/wardroom/domain/credential"
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/id"
@@ -31,8 +32,6 @@ func (who Identity) Actor() es.Actor {
 	return es.Actor{Role: who.Role, Credential: who.Credential, Name: who.Name, Person: who.Owner, Agent: who.Agent, Run: who.Run}
 }
 
-func (who Identity) actor() es.Actor { return who.Actor() }
-
 func (who Identity) space() id.Space {
 	if who.Space == "" && who.Conversation != "" {
 		return space.Of(who.Conversation)
@@ -45,20 +44,36 @@ func (who Identity) space() id.Space {
 // the log cannot be read.
 func (g *Gate) Authenticate(ctx context.Context, token string, claim credential.Scope) (who Identity, err error) {
 	if token == "" && g.AllowAnonymous {
-		return g.Narrow(ctx, Identity{Grant: credential.Grant{Role: es.RoleClient}}, claim)
+		return g.narrow(ctx, Identity{Grant: credential.Grant{Role: es.RoleClient}}, claim)
 	}
 	if who, err = g.identify(ctx, credential.IDOf(token), func(c credential.Credential) error { return c.Verify(token) }); err != nil {
 		return Identity{}, err
 	}
 	who.token = token
-	return g.Narrow(ctx, who, claim)
+	return g.narrow(ctx, who, claim)
 }
 
-// Narrow applies the scope that a request's headers claim.
-func (g *Gate) Narrow(ctx context.Context, who Identity, claim credential.Scope) (Identity, error) {
+// AuthenticateFor is Authenticate for a route, which also takes the access tokens of its audience.
+func (g *Gate) AuthenticateFor(ctx context.Context, audience func() string, token string, claim credential.Scope) (Identity, error) {
+	if !access.IsAccessToken(token) {
+		return g.Authenticate(ctx, token, claim)
+	}
+	key, err := g.OAuth.Holder(ctx, token, audience())
+	if err != nil {
+		return Identity{}, conceal(ctx, "authenticate", err)
+	}
+	who, err := g.Resume(ctx, key)
+	if err != nil {
+		return Identity{}, err
+	}
+	return g.narrow(ctx, who, claim)
+}
+
+// narrow applies the scope that a request's headers claim.
+func (g *Gate) narrow(ctx context.Context, who Identity, claim credential.Scope) (Identity, error) {
 	narrowed, err := who.Narrow(claim)
 	if err != nil {
-		g.refusals.Record(ctx, es.Caller{Actor: who.actor(), Workspace: who.Workspace, Origin: commands.NewOrigin("")}, err)
+		g.refusals.Record(ctx, es.Caller{Actor: who.Actor(), Workspace: who.Workspace, Origin: commands.NewOrigin("")}, err)
 		return Identity{}, err
 	}
 	who.Grant = narrowed

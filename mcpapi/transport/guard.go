@@ -16,6 +16,7 @@ import (
 	"github.com/wardroom-mcp/wardroom/domain/credential"
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/domain/oauth"
 	"github.com/wardroom-mcp/wardroom/internal/tracing"
 	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
 )
@@ -67,7 +68,7 @@ func (t *Transport) Authenticated(next func(echo.Context, gate.Identity) error) 
 		}
 		stream := r.Method == http.MethodGet && (c.Path() == "/sse" || strings.Contains(r.Header.Get(echo.HeaderAccept), eventStream))
 		who, leave, err := t.Admit(r, stream, func() (gate.Identity, error) {
-			return t.gate.Authenticate(r.Context(), token, credential.Scope{
+			return t.gate.AuthenticateFor(r.Context(), func() string { return oauth.AudienceOf(Origin(c), c.Path()) }, token, credential.Scope{
 				Workspace:    id.Workspace(r.Header.Get("X-Cc-Workspace-Id")),
 				Agent:        id.Agent(r.Header.Get("X-Cc-Agent-Id")),
 				Space:        id.Space(r.Header.Get("X-Cc-Space-Id")),
@@ -135,7 +136,7 @@ func Refuse(c echo.Context, err error) error {
 	status := Status(err)
 	switch status {
 	case http.StatusUnauthorized:
-		c.Response().Header().Set(echo.HeaderWWWAuthenticate, `Bearer realm="wardroom"`)
+		c.Response().Header().Set(echo.HeaderWWWAuthenticate, challenge(c))
 	case http.StatusServiceUnavailable:
 		c.Response().Header().Set(echo.HeaderRetryAfter, "1")
 	case http.StatusTooManyRequests:

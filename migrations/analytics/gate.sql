@@ -9,3 +9,9 @@ SELECT workspace_id, at, tool, code, caller->>'agent_id' AS agent_id, caller->>'
        nullif(space_id, '') AS space_id, nullif(mode, '') AS mode, 1 + unrecorded AS calls, position
 FROM rm_access.refusals;
 COMMENT ON VIEW gate_refusals IS 'One row for each recorded refusal. Calls includes those before it that the rate limit left out.';
+
+CREATE VIEW decisions AS
+SELECT workspace_id, at, kind, subject_id, outcome, actor->>'name' AS decided_by, actor->>'person_id' AS person_id, actor->>'role' AS role,
+       actor->>'agent_id' AS agent_id, actor->>'credential_id' AS credential_id, event_id
+FROM rm_access.decisions;
+COMMENT ON VIEW decisions IS 'One row for each decision on a confirmation, form, approval, plan, orchestration or change, and for each redaction. If the role is a program''s, the person is the owner of its token.';

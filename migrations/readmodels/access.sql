@@ -52,3 +52,14 @@ CREATE TABLE refusals (
     mode         text NOT NULL,
     unrecorded   integer NOT NULL
 );
+
+CREATE TABLE decisions (
+    position     bigint PRIMARY KEY,
+    workspace_id text NOT NULL,
+    at           timestamptz NOT NULL,
+    event_id     text NOT NULL,
+    kind         text NOT NULL,
+    subject_id   text NOT NULL,
+    outcome      text NOT NULL,
+    actor        jsonb NOT NULL
+);

@@ -1,21 +1,27 @@
-// Package accessview is the read model of tokens, confirmations and refusals.
+// Package accessview is the read model of tokens, confirmations, decisions and refusals.
 package accessview
 
 import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/wardroom-mcp/wardroom/domain/approval"
 	"github.com/wardroom-mcp/wardroom/domain/call"
+	"github.com/wardroom-mcp/wardroom/domain/change"
 	"github.com/wardroom-mcp/wardroom/domain/confirmation"
 	"github.com/wardroom-mcp/wardroom/domain/credential"
 	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/form"
 	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/domain/orchestration"
 	"github.com/wardroom-mcp/wardroom/domain/person"
+	"github.com/wardroom-mcp/wardroom/domain/plan"
+	"github.com/wardroom-mcp/wardroom/domain/redaction"
 	"github.com/wardroom-mcp/wardroom/projections"
 )
 
 // Projection fills the read model.
-var Projection = projections.New("access", projections.Version(2),
+var Projection = projections.New("access", projections.Version(3),
 	projections.On(func(b *pgx.Batch, m es.Meta, e credential.Issued) {
 		b.Queue(`INSERT INTO tokens VALUES ($1, $2, $3, $4, $5, $6, $7, NULL, $8, $9, $10)`,
 			m.AggregateID(), e.Role, e.Name, e.Workspace, e.Agent, e.Space, m.At, m.Position, e.OwnedBy(), pgtype.Timestamptz{Time: e.ExpiresAt, Valid: !e.ExpiresAt.IsZero()})
@@ -36,19 +42,49 @@ var Projection = projections.New("access", projections.Version(2),
 	}),
 	projections.On(func(b *pgx.Batch, m es.Meta, e confirmation.Approved) {
 		settle(b, m, e.ID, confirmation.StatusApproved, &m.Actor)
+		decided(b, m, "confirmation", string(e.ID), "approved")
 	}),
 	projections.On(func(b *pgx.Batch, m es.Meta, e confirmation.Rejected) {
 		settle(b, m, e.ID, confirmation.StatusRejected, &m.Actor)
+		decided(b, m, "confirmation", string(e.ID), "rejected")
 	}),
 	projections.On(func(b *pgx.Batch, m es.Meta, e confirmation.Expired) {
 		settle(b, m, e.ID, confirmation.StatusExpired, nil)
 	}),
+
+	projections.On(func(b *pgx.Batch, m es.Meta, e approval.Decided) {
+		decided(b, m, "approval", m.AggregateID(), string(e.To))
+	}),
+	decision[form.Answered]("form", "answered"),
+	decision[plan.Approved]("plan", "approved"),
+	decision[plan.Rejected]("plan", "rejected"),
+	decision[orchestration.Approved]("orchestration", "approved"),
+	decision[change.Approved]("change", "approved"),
+	projections.On(func(b *pgx.Batch, m es.Meta, _ change.SentBack) { turnedDown(b, m, "sent_back") }),
+	projections.On(func(b *pgx.Batch, m es.Meta, _ change.Abandoned) { turnedDown(b, m, "rejected") }),
+	projections.On(func(b *pgx.Batch, m es.Meta, _ redaction.Redacted) { decided(b, m, "redaction", m.ID, "redacted") }),
 
 	projections.On(func(b *pgx.Batch, m es.Meta, e call.Refused) {
 		b.Queue(`INSERT INTO refusals VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
 			m.Position, m.Workspace, m.At, m.Actor, m.Tool, e.Code, e.Space, e.Mode, e.Unrecorded)
 	}),
 )
+
+// decision records an event that decides on its own aggregate.
+func decision[E es.Typed](kind, outcome string) projections.Handler {
+	return projections.On(func(b *pgx.Batch, m es.Meta, _ E) { decided(b, m, kind, m.AggregateID(), outcome) })
+}
+
+// turnedDown leaves out what the server does to a change that fails.
+func turnedDown(b *pgx.Batch, m es.Meta, outcome string) {
+	if m.Actor.Role.IsPerson() {
+		decided(b, m, "change", m.AggregateID(), outcome)
+	}
+}
+
+func decided(b *pgx.Batch, m es.Meta, kind, subject, outcome string) {
+	b.Queue(`INSERT INTO decisions VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`, m.Position, m.Workspace, m.At, m.ID, kind, subject, outcome, m.Actor)
+}
 
 func name(b *pgx.Batch, key id.Person, name string) {
 	b.Queue(`INSERT INTO person_names VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET name = $2`, key, name)

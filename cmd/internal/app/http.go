@@ -41,7 +41,7 @@ func (s *infrastructure) listen(ctx context.Context) error {
 
 func (s *Server) serve(context.Context) error {
 	e := echo.New()
-	e.Use(middleware.Recover(), transport.Guard(s.config.AllowOrigins, s.config.People.hosts(s.config.AllowHosts)))
+	e.Use(middleware.Recover(), transport.Behind(s.config.People.origin()), transport.Guard(s.config.AllowOrigins, s.config.People.hosts(s.config.AllowHosts)))
 	if len(s.config.AllowOrigins) > 0 {
 		e.Use(middleware.CORSWithConfig(middleware.CORSConfig{AllowOrigins: s.config.AllowOrigins, ExposeHeaders: []string{"Mcp-Session-Id"}}))
 	}
@@ -57,7 +57,12 @@ func (s *Server) serve(context.Context) error {
 	e.POST("/webhooks/:token", pipelineHook(s.pipelines), t.Limited)
 	e.POST("/webhooks/trackers/:workspace/:id", trackerHook(s.trackers), t.Limited)
 	s.trail.Route(e, t)
-	console.Console{Kernel: s.kernel, Gate: s.gate, Access: s.access, Sessions: access.Sessions{Kernel: s.kernel}, Trail: s.trail, Problems: s.problems}.Route(e, t)
+	authorization := s.authorizationServer()
+	authorization.Route(e, t)
+	console.Console{
+		Kernel: s.kernel, Gate: s.gate, Access: s.access, Sessions: access.Sessions{Kernel: s.kernel}, Trail: s.trail, Problems: s.problems,
+		OAuth: authorization, SignOn: s.config.People.signOn(),
+	}.Route(e, t)
 
 	// There is no write deadline, because streams stay open for days.
 	server := &http.Server{Handler: e, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute, MaxHeaderBytes: 64 << 10}

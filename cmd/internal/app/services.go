@@ -69,6 +69,7 @@ type services struct {
 	spaces         *spaces.Handlers
 	profiles       *profiles.Handlers
 	access         *access.Handlers
+	oauth          *access.OAuth
 	workspaces     *workspaces.Handlers
 	confirmations  *confirmations.Handlers
 	tickets        *tickets.Handlers
@@ -120,6 +121,7 @@ func build(in *infrastructure) *services {
 	s.spaces = spaces.New(k)
 	s.profiles = profiles.New(k)
 	s.access = access.New(k)
+	s.oauth = access.NewOAuth(s.access)
 	s.workspaces = workspaces.New(k, v.workspaces, s.profiles, git.Host{Destination: hub.Destination})
 	s.confirmations = confirmations.New(k, v.access, s.access)
 	leases := tickets.NewLeases(k, cmp.Or(c.Teamwork.ClaimLease, defaultClaimLease))
@@ -127,7 +129,7 @@ func build(in *infrastructure) *services {
 	s.gate = gate.New(k, gate.Options{
 		Tools: s.tools, Methods: s.methods, Confirmations: s.confirmations,
 		Confirm: c.Confirm, ConfirmWait: c.ConfirmWait, AllowAnonymous: c.AllowAnonymous,
-		OnlyWorkspace: v.workspaces.OnlyWorkspace, Seen: leases.Renew, Used: s.access.NoteUse,
+		OnlyWorkspace: v.workspaces.OnlyWorkspace, Seen: leases.Renew, Used: s.access.NoteUse, OAuth: s.oauth,
 		Observe: func(call calls.Call) { in.metrics.observe(call); s.calls.Record(call) },
 	})
 

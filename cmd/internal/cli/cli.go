@@ -26,6 +26,8 @@ var own = []struct {
 	{"", serveCommand},
 	{"", initCommand},
 	{"", openCommand},
+	{"", loginCommand},
+	{"", logoutCommand},
 	{"", demoCommand},
 	{"", callCommand},
 	{"", connectCommand},
@@ -89,7 +91,7 @@ func newRoot(e *env, methods []*mcpapi.Tool) *cobra.Command {
 		Use:   "wardroom",
 		Short: "A backend for teams of coding agents",
 		Long: "Wardroom is a backend for teams of coding agents. Begin with `wardroom serve`.\n\n" +
-			"Other commands find the server through --data, or WARDROOM_URL and WARDROOM_TOKEN.\n" +
+			"Other commands find the server through --data, `wardroom login`, or WARDROOM_URL and WARDROOM_TOKEN.\n" +
 			"They take a name wherever an id is wanted, and assume the workspace if there is only one.",
 		Version:       app.Version,
 		SilenceUsage:  true,

@@ -55,6 +55,11 @@ func (e *env) server() (remote.Client, error) {
 	if e.data == "" {
 		address, token = os.Getenv("WARDROOM_URL"), strings.TrimSpace(os.Getenv("WARDROOM_TOKEN"))
 	}
+	if e.data == "" && token == "" && (address != "" || os.Getenv("WARDROOM_DATA") == "") {
+		if client, err := loggedIn(); err != nil || client.URL != "" && (address == "" || strings.TrimRight(address, "/") == client.URL) {
+			return client, err
+		}
+	}
 	if address != "" {
 		return serverAt(address, token)
 	}
@@ -86,7 +91,7 @@ func serverAt(address, token string) (remote.Client, error) {
 		return remote.Client{}, fmt.Errorf("WARDROOM_URL must look like http://127.0.0.1:9030, not %q", address)
 	}
 	if token == "" {
-		return remote.Client{}, errors.New("WARDROOM_URL is set but WARDROOM_TOKEN is not; set it to an operator's token")
+		return remote.Client{}, errors.New("WARDROOM_URL is set but WARDROOM_TOKEN is not; set it to an operator's token, or run `wardroom login`")
 	}
 	return remote.Client{URL: strings.TrimRight(address, "/"), Token: token}, nil
 }

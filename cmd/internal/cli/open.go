@@ -53,12 +53,16 @@ func (e *env) open(ctx context.Context, server remote.Client, workspace string) 
 	if _, err := fmt.Fprintln(e.out, address); err != nil || !terminal.Is(os.Stdout) {
 		return err
 	}
+	if err := browse(address); err != nil {
+		fmt.Fprintf(e.err, "Open the link in a browser within five minutes; none can be started here (%v).\n", err)
+	}
+	return nil
+}
+
+func browse(address string) error {
 	opener := "xdg-open"
 	if runtime.GOOS == "darwin" {
 		opener = "open"
 	}
-	if err := exec.Command(opener, address).Start(); err != nil {
-		fmt.Fprintf(e.err, "Open the link in a browser within five minutes; %s cannot be run here.\n", opener)
-	}
-	return nil
+	return exec.Command(opener, address).Start()
 }

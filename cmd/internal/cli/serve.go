@@ -92,6 +92,9 @@ func (e *env) attend(ctx context.Context, server remote.Client, data string) {
 		slog.Warn("cannot list the workspaces", "error", err)
 	}
 	w := welcome{url: server.URL, data: data, invocation: e.invocation(), workspaces: workspaces}
+	if login, _ := loggedIn(); login.URL != "" { // a command without --data would go there
+		w.invocation = terminal.Shell(os.Args[0], "--data", data)
+	}
 	greet := sync.OnceFunc(func() { fmt.Fprint(e.out, w) })
 	defer greet()
 	if !terminal.Foreground(os.Stdin) || !terminal.Is(os.Stdout) {

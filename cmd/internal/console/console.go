@@ -16,6 +16,7 @@ import (
 	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/mcpapi/audit"
 	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
+	"github.com/wardroom-mcp/wardroom/mcpapi/oauth"
 	"github.com/wardroom-mcp/wardroom/mcpapi/operator"
 	"github.com/wardroom-mcp/wardroom/mcpapi/transport"
 )
@@ -48,6 +49,8 @@ type Console struct {
 	Access   *access.Handlers
 	Sessions access.Sessions
 	Trail    audit.Trail
+	OAuth    oauth.Server
+	SignOn   SignOn
 	// Problems says what is wrong with the server.
 	Problems func(context.Context) []operator.Problem
 
@@ -64,6 +67,10 @@ func (c Console) Route(e *echo.Echo, t *transport.Transport) {
 	get("/signin", t.Limited(func(request echo.Context) error { return c.visit(request).alone(http.StatusOK, "signin") }))
 	e.POST("/signin", t.Limited(c.signIn), guards...)
 	e.POST("/signout", t.Limited(c.signOut), guards...)
+	get(signOnPath, t.Limited(c.signingOn((*visit).beginSignOn)))
+	get(callbackPath, t.Limited(c.signingOn((*visit).finishSignOn)))
+	get(oauth.AuthorizePath, c.page((*visit).askConsent))
+	e.POST(oauth.AuthorizePath, c.api(asRequest, (*visit).giveConsent), guards...)
 
 	get("/", c.page((*visit).home))
 	get("/live", c.api(asStream, (*visit).live))

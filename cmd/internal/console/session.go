@@ -12,7 +12,6 @@ import (
 	"github.com/wardroom-mcp/wardroom/domain/credential"
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/id"
-	"github.com/wardroom-mcp/wardroom/mcpapi/args"
 	"github.com/wardroom-mcp/wardroom/mcpapi/audit"
 	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
 )
@@ -43,15 +42,10 @@ type claim struct {
 }
 
 func (v *visit) claimant() (id.Credential, error) {
-	object, err := v.body()
+	given, err := decodeBody[claim](v)
 	if err != nil {
 		return "", err
 	}
-	input, _, err := args.For[claim]().Decode(object)
-	if err != nil {
-		return "", err
-	}
-	given := input.(claim)
 	if given.Code != "" {
 		return v.console.Sessions.Redeem(v.ctx, given.Code)
 	}
@@ -70,6 +64,11 @@ func (v *visit) claimant() (id.Credential, error) {
 
 func (c Console) signOut(request echo.Context) error {
 	v := c.visit(request)
+	if who, err := v.identify(); err == nil {
+		if err := c.Access.Leave(v.ctx, who.Actor()); err != nil {
+			return audit.Fail(request, err)
+		}
+	}
 	if err := c.Sessions.End(v.ctx, v.session()); err != nil {
 		return audit.Fail(request, err)
 	}
@@ -117,8 +116,12 @@ func (v *visit) cookie() string {
 }
 
 func (v *visit) setCookie(value string, seconds int) {
-	v.request.SetCookie(&http.Cookie{
+	v.request.SetCookie(v.newCookie(value, seconds))
+}
+
+func (v *visit) newCookie(value string, seconds int) *http.Cookie {
+	return &http.Cookie{
 		Name: v.cookieName(), Value: value, Path: "/", MaxAge: seconds,
 		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: v.request.Scheme() == "https",
-	})
+	}
 }

@@ -43,6 +43,7 @@ type visit struct {
 	Page, Heading string
 	Main          template.HTML
 	Problem       error
+	Consent       consent
 
 	console   Console
 	request   echo.Context
@@ -63,7 +64,7 @@ func (c Console) page(serve func(*visit) error) echo.HandlerFunc {
 		}
 		leave, err := v.admit(asRequest)
 		if errors.Is(err, credential.ErrUnauthenticated) {
-			return request.Redirect(http.StatusSeeOther, "/signin")
+			return request.Redirect(http.StatusSeeOther, "/signin"+nextQuery(request.Request().URL.RequestURI()))
 		}
 		if err == nil {
 			defer leave()
@@ -75,7 +76,7 @@ func (c Console) page(serve func(*visit) error) echo.HandlerFunc {
 			return nil
 		}
 		v.Problem = v.spoken(v.shown(err), nil)
-		if status := transport.Status(v.Problem); v.Me.Role == "" || v.frame(status, "problem") != nil {
+		if status := transport.Status(v.Problem); v.Me.Role == "" || v.Workspace == "" || v.frame(status, "problem") != nil {
 			return v.alone(status, "problem")
 		}
 		return nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 
 	"github.com/wardroom-mcp/wardroom/cmd/internal/app"
 	"github.com/wardroom-mcp/wardroom/cmd/internal/console"
@@ -89,9 +90,16 @@ func TestEachRoleDoesWhatItMayAndOnlyInItsWorkspace(t *testing.T) {
 	for _, role := range []string{"admin", "approver", "viewer", "auditor"} {
 		t.Run(role, func(t *testing.T) {
 			m := n.invite(t, ours, role)
+			cli := m.commandLine()
 			for _, tool := range all {
 				// The key is refused only once the role has been found enough, so no command runs.
-				may := func(in string) bool { return m.does(in, tool.Name, `{"idempotency_key": {}}`).Code != "forbidden" }
+				may := func(in string) bool {
+					code := m.does(in, tool.Name, `{"idempotency_key": {}}`).Code
+					if strings.Contains(tool.Name, ".") {
+						assert.Equal(t, code, cli.tryRPC(tool.Name, `{"idempotency_key": {}, "workspace_id": $1}`, in).Code, "%s at /rpc", tool.Name)
+					}
+					return code != "forbidden"
+				}
 				want, sure := mustMay(role, tool)
 				if !sure {
 					want = tool.Role != ""
@@ -105,6 +113,13 @@ func TestEachRoleDoesWhatItMayAndOnlyInItsWorkspace(t *testing.T) {
 			assert.Equal(t, "forbidden", m.does(ours, "tool.call", `{"name": "list_tickets", "arguments": {"workspace_id": $1}}`, theirs).Code)
 			created := m.does(ours, "tool.call", `{"name": "create_ticket", "arguments": {"title": "x"}}`)
 			assert.Equal(t, role == "admin" || role == "approver", created.Code == "", created.Text)
+
+			for route := range strings.FieldsSeq("/events /audit/show /audit/why /audit/commit /audit/export /audit/checkpoint /audit/prove /analytics/export") {
+				assert.Equal(t, http.StatusBadRequest, cli.send(http.MethodGet, route+"?unknown=1&workspace_id="+ours, "").Status, route)
+				assert.Equal(t, http.StatusForbidden, cli.send(http.MethodGet, route+"?unknown=1&workspace_id="+theirs, "").Status, route)
+			}
+			assert.Equal(t, []string{ours}, slices.Compact(reply{Result: gjson.Get(cli.send(http.MethodGet, "/events", "").Body.Raw, "..#.workspace_id")}.Strings("@this")))
+			assert.Equal(t, http.StatusForbidden, cli.send(http.MethodGet, "/backup", "").Status)
 
 			for _, page := range console.Pages {
 				opens := func(in string) bool {

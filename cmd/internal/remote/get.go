@@ -20,7 +20,9 @@ func (c Client) Get(ctx context.Context, route, accept string, parameters map[st
 		return nil, err
 	}
 	request.Header.Set("Accept", accept)
-	request.Header.Set("Authorization", "Bearer "+c.Token)
+	if err := c.authorize(request); err != nil {
+		return nil, err
+	}
 	response, err := httpClient.Do(request)
 	if err != nil {
 		return nil, c.unreachable(ctx, err)

@@ -40,6 +40,8 @@ func Code(err error) string {
 type Client struct {
 	URL   string
 	Token string
+	// Login gives the token if there is none.
+	Login Login
 	// Toolsets are those that Tool may call from, if not the default ones.
 	Toolsets string
 }
@@ -95,7 +97,9 @@ func (c Client) post(ctx context.Context, route, method string, params, result a
 		return err
 	}
 	request.Header.Set("Content-Type", "application/json")
-	request.Header.Set("Authorization", "Bearer "+c.Token)
+	if err := c.authorize(request); err != nil {
+		return err
+	}
 	response, err := httpClient.Do(request)
 	if err != nil {
 		return c.unreachable(ctx, err)
@@ -124,7 +128,9 @@ func (c Client) parse(method string, response *http.Response, body []byte, resul
 		refusal.Code, refusal.Message = reply.Error.Data.Code, cmp.Or(reply.Error.Message, refusal.Message)
 	}
 	if response.StatusCode == http.StatusUnauthorized {
-		refusal.Code = "unauthenticated"
+		if refusal.Code = "unauthenticated"; c.Login != "" && c.Token == "" {
+			refusal.Message = fmt.Sprintf("the login to %s has ended; run `wardroom login %[1]s`, or `wardroom logout`", c.URL)
+		}
 	}
 	return refusal
 }

@@ -53,6 +53,11 @@ func (v *Visitor) Page(ctx context.Context, address string) (string, error) {
 	return v.send(ctx, http.MethodGet, address, "")
 }
 
+// Post sends JSON as a page's script does, and returns the answer.
+func (v *Visitor) Post(ctx context.Context, address, body string) (string, error) {
+	return v.send(ctx, http.MethodPost, address, body)
+}
+
 func (v *Visitor) send(ctx context.Context, method, address, body string) (string, error) {
 	request, err := http.NewRequestWithContext(ctx, method, v.URL+address, strings.NewReader(body))
 	if err != nil {

@@ -91,6 +91,12 @@ function tell(near, ...message) {
   }
 }
 
+/** The page that sent the visitor to sign in, if it is one of ours. */
+function nextPage() {
+  const next = new URLSearchParams(location.search).get('next') ?? '';
+  return /^\/(w|oauth)\//.test(next) ? next : '/';
+}
+
 /**
  * @param {HTMLFormElement} form
  * @param {Record<string, unknown>} claim
@@ -99,7 +105,7 @@ function tell(near, ...message) {
 async function signIn(form, claim, workspace) {
   try {
     localStorage.setItem('key', (await post('/signin', claim)).key);
-    location.replace(workspace ? `/w/${encodeURIComponent(workspace)}/inbox` : '/');
+    location.replace(workspace ? `/w/${encodeURIComponent(workspace)}/inbox` : nextPage());
   } catch (error) {
     tell(form, /** @type {Error} */ (error).message);
   }
@@ -119,6 +125,24 @@ if (signInForm instanceof HTMLFormElement) {
   };
   addEventListener('hashchange', redeem);
   redeem();
+  // A link that is followed in another tab signs this one in too.
+  addEventListener('storage', ({key, newValue}) => {
+    if (key === 'key' && newValue) location.replace(nextPage());
+  });
+}
+
+const consentForm = document.getElementById('consent');
+if (consentForm instanceof HTMLFormElement) {
+  consentForm.addEventListener('submit', async (event) => {
+    event.preventDefault();
+    const [workspace_id, agent_id] = String(new FormData(consentForm).get('agent') ?? '').split('/');
+    const allow = event.submitter instanceof HTMLButtonElement && event.submitter.value === 'allow';
+    try {
+      location.replace((await post(location.pathname + location.search, {allow, workspace_id, agent_id})).redirect);
+    } catch (error) {
+      tell(consentForm, /** @type {Error} */ (error).message);
+    }
+  });
 }
 
 document.addEventListener('click', async ({target}) => {
