@@ -172,6 +172,17 @@ func (s Store) Diff(ctx context.Context, base, head string, hidden repo.Globs, t
 	return err
 }
 
+// Log writes the commits of head that are in none of the others, oldest first and without merges.
+// Each is a line of the byte 1, its hash, a space and its subject, and then its patch.
+func (s Store) Log(ctx context.Context, head string, others []string, hidden repo.Globs, to io.Writer) error {
+	args := slices.Concat([]string{
+		"-c", "core.quotePath=false", "log", "--patch", "--reverse", "--no-merges", "--full-history", "--ignore-missing", "--format=%x01%H %s",
+		"--no-color", "--no-ext-diff", "--no-textconv", "--find-renames", head, "--not",
+	}, others, []string{"--", "."}, excluding(hidden))
+	_, err := s.exec(ctx, command{args: args, env: slices.Concat(storeEnv, []string{"GIT_LITERAL_PATHSPECS=0"}), stdout: to})
+	return err
+}
+
 func excluding(hidden repo.Globs) (pathspecs []string) {
 	for _, p := range hidden.FromRoot() {
 		pathspecs = append(pathspecs, ":(exclude,glob)"+p)

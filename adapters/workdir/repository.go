@@ -200,6 +200,10 @@ func (r *repository) Diff(ctx context.Context, c change.Commits, to io.Writer) e
 	return r.store.Diff(ctx, c.Base, c.Head, r.hidden, to)
 }
 
+func (r *repository) Log(ctx context.Context, head string, others []string, to io.Writer) error {
+	return r.store.Log(ctx, head, others, r.hidden, to)
+}
+
 func (r *repository) Subject(ctx context.Context, c change.Commits) string {
 	return r.store.Subject(ctx, c.Base, c.Head)
 }

@@ -3,7 +3,6 @@ package changes
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/wardroom-mcp/wardroom/commands"
@@ -11,7 +10,6 @@ import (
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/domain/ticket"
-	"github.com/wardroom-mcp/wardroom/internal/excerpt"
 )
 
 // Moved is the result of a person's command on a change.
@@ -71,33 +69,4 @@ func (h *Handlers) ask(ctx context.Context, by es.Caller, key id.Change, terms *
 		return Moved{}, err
 	}
 	return Moved{c.ID, c.Status, c.Head}, commands.UnlessRefused(h.holdTicket(ctx, by, c))
-}
-
-// maxDiff is more than anybody reads. git has the rest.
-const maxDiff = 2 << 20
-
-// Diff is the result of change.diff.
-type Diff struct {
-	Document string `json:"document"`
-}
-
-// Diff returns what a change's head adds to its base, as a patch.
-func (h *Handlers) Diff(ctx context.Context, by es.Caller, key id.Change) (Diff, error) {
-	c, err := h.Get(ctx, by, key)
-	if err != nil || c.Head == "" {
-		return Diff{}, err
-	}
-	r, err := h.open(ctx, by, c.Repo)
-	if err != nil {
-		return Diff{}, err
-	}
-	if err := h.restore(ctx, by, r, c); err != nil {
-		return Diff{}, err
-	}
-	patch := &excerpt.Writer{Head: maxDiff}
-	err = r.Diff(ctx, c.Commits, patch)
-	if patch.Cut() {
-		return Diff{fmt.Sprintf("%s\nThe whole patch is: git diff %s %s\n", patch, c.Base, c.Ref("head"))}, err
-	}
-	return Diff{patch.String()}, err
 }

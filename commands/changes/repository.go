@@ -26,6 +26,8 @@ type Repository interface {
 	// Branch passes the commits that a branch of the user's repository adds to the base to keep.
 	Branch(ctx context.Context, name string, keep Keeper) error
 	Diff(ctx context.Context, c change.Commits, to io.Writer) error
+	// Log writes the commits of head that are in none of the others: a line of the byte 1, the hash and the subject, then the patch.
+	Log(ctx context.Context, head string, others []string, to io.Writer) error
 	// Subject returns that of the first of some commits that their author made, or "".
 	Subject(ctx context.Context, c change.Commits) string
 	Search(ctx context.Context, c change.Commits, in func(string) bool) (bool, error)

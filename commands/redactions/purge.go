@@ -46,6 +46,12 @@ func (h *Handlers) Sync(ctx context.Context) (int, error) {
 	return len(all), err
 }
 
+// Finished counts the redactions whose text this node no longer gives out.
+func (h *Handlers) Finished(ctx context.Context) (int, error) {
+	all, err := h.sync(ctx)
+	return len(slices.DeleteFunc(all, func(e entry) bool { return !e.Finished })), err
+}
+
 func (h *Handlers) sync(ctx context.Context) ([]entry, error) {
 	h.masking.Lock()
 	defer h.masking.Unlock()

@@ -29,6 +29,7 @@ CREATE TABLE runs (
 
 CREATE INDEX ON runs (workspace_id, position);
 CREATE INDEX ON runs (position) WHERE ended_at IS NULL;
+CREATE INDEX ON runs (ended_at) WHERE ended_at IS NOT NULL;
 
 CREATE TABLE open_asks (
     workspace_id text NOT NULL,

@@ -33,6 +33,7 @@ type Filter struct {
 	Status   change.Status `json:"status,omitempty"`
 	TicketID id.Ticket     `json:"ticket_id,omitempty"`
 	RepoID   id.Repo       `json:"repo_id,omitempty"`
+	ForMe    bool          `json:"for_me,omitempty" jsonschema:"Only those that wait for a person."`
 	projections.Window
 }
 
@@ -41,6 +42,9 @@ func (q *Queries) List(ctx context.Context, by es.Caller, f Filter) (projections
 	narrow := `$5 = ''`
 	if f.TicketID != "" {
 		narrow = `ticket_id = $5 AND ticket_id <> ''`
+	}
+	if f.ForMe {
+		narrow += ` AND unsettled AND ended_at IS NULL AND (status = 'ready' OR obstacle <> '' OR proposed OR ` + frozen + `)`
 	}
 	set := projections.Keyset[change.Summary, int64]{Paging: f.Paging, Limit: f.Limit, Start: math.MaxInt64, Key: func(c change.Summary) int64 { return c.Position }}
 	return projections.List(ctx, q.models, set, `SELECT `+summary+` FROM changes

@@ -40,6 +40,19 @@ type Item struct {
 	Round       int       `json:"round"`
 	RequestedAt time.Time `json:"requested_at"`
 	Requested   int64     `json:"-"`
+
+	Title string `json:"title,omitempty"`
+	// Outdated and Incomplete qualify the verdict, and Unlaunched says why nobody is at work on one.
+	Outdated   string `json:"outdated,omitempty"`
+	Incomplete string `json:"incomplete,omitempty"`
+	Unlaunched string `json:"unlaunched,omitempty"`
+}
+
+// Describe adds what only the review's state can tell.
+func (i *Item) Describe(r review.Review) {
+	if i.Title, i.Unlaunched = r.Title, r.Unlaunched(); !r.Unfinished() {
+		i.Outdated, i.Incomplete = r.Outdated(), r.Summary.Incomplete
+	}
 }
 
 // Reviews lists them, the latest request first.

@@ -15,7 +15,7 @@ import (
 )
 
 // Projection fills the read model.
-var Projection = projections.New("runs", projections.Version(3),
+var Projection = projections.New("runs", projections.Version(4),
 	projections.On(func(b *pgx.Batch, m es.Meta, e run.Requested) {
 		b.Queue(`INSERT INTO runs VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`,
 			m.Workspace, m.AggregateID(), e.Agent, e.Space, e.Reason, e.Ticket, e.PipelineRun, e.Owner, e.Parent, e.Attempt, m.At, m.Position, e.Message)

@@ -61,7 +61,7 @@ func (s *Server) serve(context.Context) error {
 	authorization.Route(e, t)
 	console.Console{
 		Kernel: s.kernel, Gate: s.gate, Access: s.access, Sessions: access.Sessions{Kernel: s.kernel}, Trail: s.trail, Problems: s.problems,
-		OAuth: authorization, SignOn: s.config.People.signOn(),
+		OAuth: authorization, SignOn: s.config.People.signOn(), Redactions: s.redactions.Finished,
 	}.Route(e, t)
 
 	// There is no write deadline, because streams stay open for days.

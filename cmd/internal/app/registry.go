@@ -54,7 +54,7 @@ func (s *services) declareMethods() {
 	add("tickets", operator.Trackers(s.trackers)...)
 	add("messaging", operator.Spaces(s.spaces, s.objectives, v.spaces)...)
 	add("runs", operator.Runs(s.runs, s.runner, s.objectives, v.runs)...)
-	add("delivery", operator.Delivery(s.changes, s.backlog, v.changes)...)
+	add("delivery", operator.Delivery(s.changes, s.backlog, s.provenance, v.changes)...)
 	add("plans", operator.Plans(s.orchestrations, v.pipelines)...)
 	add("pipelines", operator.Pipelines(s.pipelines, v.pipelines)...)
 	add("governance", operator.Profiles(s.profiles, v.profiles)...)

@@ -31,14 +31,16 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 var Pages = []string{
 	"inbox", "approvals/:id",
 	"tickets", "tickets/:id", "projects", "projects/:id",
+	"changes", "changes/:id",
 	"spaces", "spaces/:id", "notes/:id",
 	"agents", "agents/:id", "runs", "runs/:id",
 	"products", "products/:id",
 	"plans", "plans/:id", "orchestrations/:id", "pipelines", "pipelines/:id",
 	"reviews", "reviews/:id",
 	"memory", "memory/conflicts", "memory/facts/:id",
-	"audit", "audit/events/:id", "audit/entity", "audit/seal",
-	"settings/people", "settings/tokens", "settings/rules", "settings/repos", "settings/skills", "settings/feeds", "settings/bridges",
+	"audit", "audit/events/:id", "audit/entity", "audit/seal", "audit/redact",
+	"settings/people", "settings/tokens", "settings/rules", "settings/repos", "settings/repos/:id",
+	"settings/skills", "settings/feeds", "settings/bridges",
 	"settings/rigs", "settings/rigs/:id",
 }
 
@@ -53,6 +55,8 @@ type Console struct {
 	SignOn   SignOn
 	// Problems says what is wrong with the server.
 	Problems func(context.Context) []operator.Problem
+	// Redactions counts those that are complete.
+	Redactions func(context.Context) (int, error)
 
 	limits *transport.Transport
 }

@@ -2,6 +2,7 @@ package console
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"html/template"
@@ -42,6 +43,9 @@ func init() {
 		"args":     arguments,
 		"members":  members,
 		"visible":  visible,
+		"value":    func(n *int64) int64 { return *cmp.Or(n, new(int64)) },
+		"count":    count,
+		"sentence": sentence,
 		"shown":    func(value any) string { return visible(uncolouredJSON(text(value))) },
 		"writer":   writer,
 
@@ -50,6 +54,7 @@ func init() {
 			return markup.Code(uncoloured(source), language, first)
 		},
 		"diff":    markup.Diff,
+		"patch":   markup.ParsePatch,
 		"mermaid": markup.Mermaid,
 		"chart":   draw.Chart,
 
@@ -57,7 +62,6 @@ func init() {
 		"proposalGraph": proposalGraph,
 		"runGraph":      runGraph,
 		"diagram":       diagram,
-		"byFile":        byFile,
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strconv"
 
+	"github.com/wardroom-mcp/wardroom/domain/change"
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/person"
 	"github.com/wardroom-mcp/wardroom/projections"
@@ -23,6 +24,7 @@ type inbox struct {
 	Forms                 []runview.Form
 	Approvals             []governanceview.Approval
 	Plans, Orchestrations []pipelineview.Item
+	Changes               []change.Summary
 	// Count is empty for none, and ends in + if there are more.
 	Count string
 }
@@ -39,6 +41,7 @@ func (v *visit) Inbox() (*inbox, error) {
 		Approvals:      waiting[governanceview.Approval](v, &t, "approval.list", "status", "pending"),
 		Plans:          waiting[pipelineview.Item](v, &t, "plan.list", "status", "proposed"),
 		Orchestrations: waiting[pipelineview.Item](v, &t, "orchestration.list", "status", "proposed"),
+		Changes:        waiting[change.Summary](v, &t, "change.list", "for_me", true),
 	}
 	if t.count > 0 {
 		in.Count = strconv.Itoa(t.count) + t.more

@@ -16,7 +16,7 @@ import (
 
 // homes holds the page of each kind of id, by its prefix.
 var homes = map[string]string{
-	"agt": "agents", "apr": "approvals", "orc": "orchestrations", "plan": "orchestrations", "pln": "plans", "plr": "pipelines",
+	"agt": "agents", "apr": "approvals", "chg": "changes", "orc": "orchestrations", "plan": "orchestrations", "pln": "plans", "plr": "pipelines",
 	"prj": "projects", "rig": "settings/rigs", "run": "runs", "spc": "spaces", "tkt": "tickets", "wpr": "products",
 }
 

@@ -70,15 +70,3 @@ func diagram(d review.Diagram) template.HTML {
 	}
 	return g.SVG()
 }
-
-// byFile groups findings by their file, the gravest first.
-func byFile(findings []review.Finding) (files [][]review.Finding) {
-	place := map[string]int{}
-	for _, f := range review.Ranked(findings) {
-		if _, known := place[f.File]; !known {
-			place[f.File], files = len(files), append(files, nil)
-		}
-		files[place[f.File]] = append(files[place[f.File]], f)
-	}
-	return files
-}

@@ -13,6 +13,7 @@ var pageRoles = byPage(map[person.Role][]string{
 	person.Viewer: {
 		"inbox", "approvals/:id",
 		"tickets", "tickets/:id", "projects", "projects/:id",
+		"changes", "changes/:id",
 		"spaces", "spaces/:id", "notes/:id",
 		"agents", "agents/:id", "runs", "runs/:id",
 		"products", "products/:id",

@@ -47,7 +47,7 @@ func (v *visit) Timeline() (audit.Timeline, error) {
 		}
 	}
 	return log.Timeline(audit.Search{
-		Stream: v.Query("stream"), Type: v.Query("type"), Actor: actor, Correlation: v.Query("correlation"),
+		Stream: v.Query("stream"), Type: v.typeNames(v.Query("type")), Actor: actor, Correlation: v.Query("correlation"),
 		Since: since, Until: until, Through: es.Position(through),
 	})
 }
@@ -59,6 +59,8 @@ type past struct {
 	Then, Now audit.History
 }
 
+var picked = regexp.MustCompile(`T\d\d:\d\d(:\d\d)?$`)
+
 // Past returns an entity as it was at the page's as_of.
 func (v *visit) Past(entity any) (p past, err error) {
 	log, err := v.Log()
@@ -67,6 +69,9 @@ func (v *visit) Past(entity any) (p past, err error) {
 	}
 	if p.AsOf, err = v.moment("as_of"); err != nil {
 		return p, err
+	}
+	if picked.MatchString(v.Query("as_of")) {
+		p.AsOf = p.AsOf.Add(time.Second - 1) // the picker has no fractions, so its second counts whole
 	}
 	thorough := v.Query("thorough") != ""
 	if p.Now, err = log.History(text(entity), time.Time{}, thorough); err != nil || p.AsOf.IsZero() {
@@ -102,6 +107,22 @@ func (v *visit) EventTypes() (types []string) {
 	}
 	return types
 }
+
+// typeNames turns the words that the timeline shows into the types' own names.
+func (v *visit) typeNames(given string) string {
+	names := strings.Split(given, ",")
+	for _, known := range v.EventTypes() {
+		for i, name := range names {
+			if strings.EqualFold(strings.Join(strings.Fields(name), ""), known) {
+				names[i] = known
+			}
+		}
+	}
+	return strings.Join(names, ",")
+}
+
+// Redactions changes when open pages may hold text that has since been removed.
+func (v *visit) Redactions() (int, error) { return v.console.Redactions(v.ctx) }
 
 // Gist is the start of an event's values, on one line.
 func (v *visit) Gist(e es.Record) (string, error) {

@@ -98,7 +98,9 @@ func TestEveryPageKeepsScriptTextAsTextAndWorksByKeyboardAtPhoneWidth(t *testing
 	w := n.world(t)
 	steps, err := demo.Script()
 	require.NoError(t, err)
-	for _, step := range steps {
+	delivery, err := demo.Delivery()
+	require.NoError(t, err)
+	for _, step := range slices.Concat(steps, delivery) {
 		withScriptText("", step.With)
 	}
 	repo, err := demo.Repo(t.Context(), t.TempDir())
@@ -108,6 +110,8 @@ func TestEveryPageKeepsScriptTextAsTextAndWorksByKeyboardAtPhoneWidth(t *testing
 	w.rpc("agent.update", `{"id": $1, "name": $2}`, w.Ada, scriptText)
 	w.rpc("space.update", `{"id": $1, "name": $2}`, w.Space, scriptText)
 	w.completedRun(2)
+	require.NoError(t, demo.Play(deadline(t), remote.Client{URL: n.URL, Token: n.OperatorToken}, w.Workspace, "", delivery))
+	(&backlog{world: w}).idle()
 	// What the demo lacks.
 	failed := w.rpc("tool.call", `{"name": "create_ticket", "arguments": {"title": $1}}`, scriptText).S("result.ticket_id")
 	w.rpc("tool.call", `{"name": "fail_ticket", "arguments": {"ticket_id": $1, "error_message": $2}}`, failed, scriptText)
@@ -145,7 +149,7 @@ func TestEveryPageKeepsScriptTextAsTextAndWorksByKeyboardAtPhoneWidth(t *testing
 		b.devtools("Emulation.setEmulatedMedia", webdriver.Object{"features": []webdriver.Object{{"name": "prefers-color-scheme", "value": scheme}}})
 	}
 	for kind, addresses := range found {
-		if !slices.Contains([]string{"products/:id", "spaces/:id", "tickets/:id"}, kind) {
+		if !slices.Contains([]string{"changes/:id", "products/:id", "spaces/:id", "tickets/:id"}, kind) {
 			addresses = addresses[:1] // the others of a kind have the same parts
 		}
 		for _, address := range addresses {
@@ -157,8 +161,11 @@ func TestEveryPageKeepsScriptTextAsTextAndWorksByKeyboardAtPhoneWidth(t *testing
 				prefer(scheme)
 				assert.Equal(t, "[]", b.eval(faintText).Raw, "%s in %s", address, scheme)
 			}
+			if !strings.Contains(kind, "?") {
+				assert.Equal(t, "[]", b.inaccessible(), address)
+			}
 			if kind == "settings/feeds" || kind == "settings/bridges" ||
-				strings.HasSuffix(kind, "/:id") && !slices.Contains([]string{"settings/rigs/:id", "audit/events/:id"}, kind) {
+				strings.HasSuffix(kind, "/:id") && !slices.Contains([]string{"settings/rigs/:id", "settings/repos/:id", "audit/events/:id"}, kind) {
 				assert.Contains(t, b.eval(`document.body.textContent`).Str, "<img src=x onerror=ran()>", address)
 			}
 		}
@@ -181,7 +188,7 @@ func TestEmptyPagesSayHowToBegin(t *testing.T) {
 	for _, name := range console.Pages {
 		page, err := visitor.Page(t.Context(), "/w/"+bare+"/"+strings.Replace(name, ":id", "nothing", 1))
 		switch {
-		case slices.Contains([]string{"audit", "audit/seal", "settings/tokens", "settings/rigs/:id"}, name):
+		case slices.Contains([]string{"audit", "audit/seal", "audit/redact", "settings/tokens", "settings/rigs/:id"}, name):
 		case strings.HasSuffix(name, ":id") && name != "projects/:id":
 			assert.ErrorContains(t, err, "404", name)
 		case assert.NoError(t, err):

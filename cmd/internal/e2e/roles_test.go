@@ -126,6 +126,7 @@ func TestEachRoleDoesWhatItMayAndOnlyInItsWorkspace(t *testing.T) {
 					return m.send(http.MethodGet, "/w/"+in+"/"+strings.Replace(page, ":id", "none", 1), "").Status != http.StatusForbidden
 				}
 				want := strings.HasPrefix(page, "audit") || role == "admin" && page != "settings/feeds" || role != "auditor" && !strings.HasPrefix(page, "settings")
+				want = want && (page != "audit/redact" || role == "admin")
 				assert.Equal(t, want, opens(ours), "the page %s in their workspace", page)
 				assert.False(t, opens(theirs), "the page %s in another workspace", page)
 			}

@@ -12,15 +12,6 @@ import (
 	"github.com/alecthomas/chroma/v2/lexers"
 )
 
-// maxHighlighted bounds the work of a lexer, whose expressions backtrack.
-const maxHighlighted = 32 << 10
-
-// classes are the stylesheet's, by a token's category.
-var classes = map[chroma.TokenType]string{
-	chroma.Keyword: "keyword", chroma.Comment: "comment", chroma.LiteralString: "string", chroma.LiteralNumber: "number",
-	chroma.NameFunction: "function", chroma.NameTag: "function",
-}
-
 // languages holds each name, alias and extension. lexers.Get takes milliseconds
 // for all but the first two, and one text can have thousands of fences.
 var languages = sync.OnceValue(func() map[string]func() chroma.Lexer {
@@ -48,51 +39,45 @@ func lexerFor(language string) chroma.Lexer {
 // Code highlights source in a language, or in that of a file name. It
 // numbers its lines from first unless that is zero.
 func Code(source, language string, first int) template.HTML {
-	source = strings.TrimSuffix(source, "\n")
-	tokens := []chroma.Token{{Type: chroma.Text, Value: source}}
-	if language != "" && len(source) <= maxHighlighted {
-		if lexer := lexerFor(language); lexer != nil {
-			if lexed, err := chroma.Tokenise(chroma.Coalesce(lexer), nil, source); err == nil {
-				tokens = lexed
-			}
-		}
-	}
 	var out strings.Builder
-	for i, line := range chroma.SplitTokensIntoLines(tokens) {
+	for i, line := range colouredLines(strings.TrimSuffix(source, "\n"), language) {
+		if i > 0 {
+			out.WriteByte('\n')
+		}
 		if first > 0 {
 			fmt.Fprintf(&out, `<span class="gutter">%d</span>`, first+i)
 		}
-		for _, token := range line {
-			span(&out, classOf(token.Type), token.Value)
-		}
+		line.write(&out, template.HTMLEscapeString)
 	}
 	return template.HTML(`<pre class="code" tabindex="0">` + out.String() + `</pre>`)
 }
 
-func classOf(t chroma.TokenType) string {
-	for _, kind := range []chroma.TokenType{t, t.SubCategory(), t.Category()} {
-		if class := classes[kind]; class != "" {
-			return class
+// coloured is text with a colour for each of its bytes.
+type coloured struct {
+	text    string
+	colours []colour
+}
+
+func colouredLines(source, language string) (lines []coloured) {
+	source = strings.ToValidUTF8(source, "\uFFFD")
+	colours := shared.colours(source, language)
+	for line := range strings.SplitSeq(source, "\n") {
+		lines, colours = append(lines, coloured{line, colours[:len(line)]}), colours[min(len(line)+1, len(colours)):]
+	}
+	return lines
+}
+
+func (c coloured) slice(from, to int) coloured { return coloured{c.text[from:to], c.colours[from:to]} }
+
+func (c coloured) write(out *strings.Builder, escape func(string) string) {
+	for from, to := 0, 0; from < len(c.text); from = to {
+		for to < len(c.text) && c.colours[to] == c.colours[from] {
+			to++
+		}
+		if class := classes[c.colours[from]]; class != "" {
+			out.WriteString(`<span class="` + class + `">` + escape(c.text[from:to]) + `</span>`)
+		} else {
+			out.WriteString(escape(c.text[from:to]))
 		}
 	}
-	return ""
-}
-
-// Diff colours a unified diff, without the lines that name its two sides.
-func Diff(unified string) template.HTML {
-	if hunk := strings.Index(unified, "\n@@"); hunk >= 0 && strings.HasPrefix(unified, "diff ") {
-		unified = unified[hunk+1:]
-	}
-	var out strings.Builder
-	for line := range strings.Lines(unified) {
-		span(&out, map[byte]string{'+': "added", '-': "removed", '@': "hunk"}[line[0]], line)
-	}
-	return template.HTML(`<pre class="code diff" tabindex="0">` + out.String() + `</pre>`)
-}
-
-func span(out *strings.Builder, class, text string) {
-	if text = template.HTMLEscapeString(text); class != "" {
-		text = `<span class="` + class + `">` + text + `</span>`
-	}
-	out.WriteString(text)
 }

@@ -1,5 +1,5 @@
 // @ts-check
-// The keyboard. data-row marks what j and k move through, data-item what a and r
+// The keyboard. data-row marks what j and k move through, data-item what a, r and b
 // act on, data-key a control's key, and data-go the letter that follows g.
 'use strict';
 
@@ -39,14 +39,14 @@ function keepMark() {
 
 /** @param {number} step */
 function move(step) {
-  const rows = every('main [data-row]');
+  const rows = every('main [data-row]').filter((row) => row.checkVisibility());
   const at = rows.findIndex((row) => row.contains(document.activeElement) || (row === marked && !document.activeElement?.closest('[data-row]')));
   rows[Math.min(Math.max(at + step, 0), rows.length - 1)]?.focus();
 }
 
 /** @param {string} key */
 function press(key) {
-  const answers = key === 'a' || key === 'r';
+  const answers = ['a', 'r', 'b'].includes(key);
   const control = every('[data-key]', answers && marked ? marked : document).find(({dataset}) => dataset.key === key);
   if (!control || (answers && marked && marked.dataset.marked !== 'armed')) return false;
   const {top, bottom} = (marked ?? control).getBoundingClientRect();
