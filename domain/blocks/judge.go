@@ -155,7 +155,7 @@ func code(raw json.RawMessage) (Block, string, error) {
 var (
 	// diagramType finds the first word after front matter and comments.
 	diagramType = regexp.MustCompile(`^\s*(?s:---.*?\n\s*---\s*)?(?:(?s:%%\{.*?\}%%)\s*|%%.*\s*)*([\w-]*)`)
-	drawable    = strings.Fields("flowchart flowchart-elk graph statediagram statediagram-v2 classdiagram classdiagram-v2 erdiagram sequencediagram pie timeline")
+	drawable    = strings.Fields("flowchart flowchart-elk graph statediagram statediagram-v2 classdiagram classdiagram-v2 erdiagram sequencediagram pie timeline gantt mindmap")
 )
 
 func mermaid(raw json.RawMessage) (_ Block, warning string, _ error) {

@@ -25,7 +25,7 @@ func TestJudge(t *testing.T) {
 		{block: chart + `[{"points": []}]}`, problem: "no points"},
 		{block: chart + `[{"points": [{"y": 1}]}, {"points": [{"y": 1}]}]}`, plain: "=1", warning: "first series"},
 		{block: `{"type": "mermaid", "source": "---\ntitle: x\n---\n%% note\nstateDiagram-v2\n a"}`, plain: "```mermaid"},
-		{block: `{"type": "mermaid", "source": "gantt"}`, plain: "gantt", warning: "cannot be drawn"},
+		{block: `{"type": "mermaid", "source": "sankey"}`, plain: "sankey", warning: "cannot be drawn"},
 		{block: `{"type": "code", "code": "x", "lineStart": 0}`, problem: "lineStart"},
 		{block: `{"type": "data", "json": false}`, plain: "false"},
 		{block: `{"type": "data", "json": null}`, problem: "json"},

@@ -14,14 +14,14 @@ import (
 )
 
 func addTask(g *draw.Graph, t orchestration.Task, note string) {
-	g.Nodes = append(g.Nodes, draw.Node{Key: t.Key, Label: t.Title, Notes: []string{note}})
+	g.Nodes = append(g.Nodes, &draw.Node{Key: t.Key, Label: t.Title, Notes: []string{note}})
 	for _, earlier := range t.DependsOn {
 		g.Edges = append(g.Edges, draw.Edge{From: earlier, To: t.Key})
 	}
 }
 
 func planGraph(p plan.Plan) template.HTML {
-	g := draw.Graph{Title: "The plan's steps", Across: true}
+	g := draw.Graph{Title: "The plan's steps", Direction: draw.Right}
 	for _, n := range p.Nodes {
 		addTask(&g, n.Task, n.Key)
 	}
@@ -29,7 +29,7 @@ func planGraph(p plan.Plan) template.HTML {
 }
 
 func proposalGraph(p orchestration.Proposal) template.HTML {
-	g := draw.Graph{Title: "The orchestration's steps", Across: true}
+	g := draw.Graph{Title: "The orchestration's steps", Direction: draw.Right}
 	for _, s := range p.SubTickets {
 		addTask(&g, s.Task, s.RoleKey)
 	}
@@ -37,10 +37,10 @@ func proposalGraph(p orchestration.Proposal) template.HTML {
 }
 
 func runGraph(t pipeline.Template, progress map[string]pipeline.Progress) template.HTML {
-	g := draw.Graph{Title: "The run's steps", Across: true}
+	g := draw.Graph{Title: "The run's steps", Direction: draw.Right}
 	for _, step := range t.Steps {
 		status := string(cmp.Or(progress[step.ID].Status, pipeline.Pending))
-		g.Nodes = append(g.Nodes, draw.Node{Key: step.ID, Label: cmp.Or(step.Config.Label, step.ID), Notes: []string{status}, Class: status})
+		g.Nodes = append(g.Nodes, &draw.Node{Key: step.ID, Label: cmp.Or(step.Config.Label, step.ID), Notes: []string{status}, Class: status})
 		for _, trigger := range append([]pipeline.Edge{{Sources: step.WaitFor}}, step.Triggers...) {
 			for _, source := range trigger.Sources {
 				g.Edges = append(g.Edges, draw.Edge{From: source, To: step.ID, Label: trigger.Route})
@@ -52,7 +52,7 @@ func runGraph(t pipeline.Template, progress map[string]pipeline.Progress) templa
 
 // diagram draws a review's diagram. An arrow that the code does not bear out is dashed.
 func diagram(d review.Diagram) template.HTML {
-	g := draw.Graph{Title: d.Title, Across: true}
+	g := draw.Graph{Title: d.Title, Direction: draw.Right}
 	for _, name := range slices.Concat(d.Participants, d.States) {
 		g.Add(name, name)
 	}

@@ -60,7 +60,9 @@ func TestAPersonRunsDeliveryFromTheConsole(t *testing.T) {
 	b.choose("[name=land]", "ask")
 	b.fillIn("[name=check]", backlogCheck)
 	b.fillIn("[name=base_branch]", "trunk"+keyEnter)
-	eventually(t, func() bool { return strings.Contains(w.rpc("repo.show", `{"id": $1}`, w.Repo).Raw, `"base_branch":"trunk"`) })
+	eventually(t, func() bool {
+		return strings.Contains(w.rpc("repo.show", `{"id": $1}`, w.Repo).Raw, `"base_branch":"trunk"`)
+	})
 	require.NotContains(t, w.rpc("repo.show", `{"id": $1}`, w.Repo).Raw, "protected_paths", "the defaults still hold")
 
 	// The queue moves without a reload.

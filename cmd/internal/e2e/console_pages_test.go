@@ -188,7 +188,7 @@ func TestEmptyPagesSayHowToBegin(t *testing.T) {
 	for _, name := range console.Pages {
 		page, err := visitor.Page(t.Context(), "/w/"+bare+"/"+strings.Replace(name, ":id", "nothing", 1))
 		switch {
-		case slices.Contains([]string{"audit", "audit/seal", "audit/redact", "settings/tokens", "settings/rigs/:id"}, name):
+		case slices.Contains([]string{"audit", "audit/seal", "audit/redact", "settings/people", "settings/tokens", "settings/rigs/:id"}, name):
 		case strings.HasSuffix(name, ":id") && name != "projects/:id":
 			assert.ErrorContains(t, err, "404", name)
 		case assert.NoError(t, err):

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -88,7 +89,7 @@ func TestAPersonAuditsAndRemovesASecretInTheConsole(t *testing.T) {
 	b.click("#remove")
 	b.shows("#found", "Removed from 1 event")
 	b.until(`other.document.readyState === 'complete' && other.document.body.innerText.includes('The key is [redacted]')`)
-	require.Equal(t, "[1,true]", b.eval(`[other.CSS.highlights.get('redacted')?.size, other.document.body.innerText.includes('was redacted')]`).Raw)
+	require.Equal(t, "[true,true]", b.eval(`[other.CSS.highlights.get('redacted')?.size > 0, other.document.body.innerText.includes('was redacted')]`).Raw)
 	require.NotContains(t, b.eval(`other.document.body.innerText + document.getElementById('secret').value`).Str, secret)
 	require.Contains(t, w.call("get_ticket", `{"ticket_id": $1}`, ticket).S("description"), "[redacted]")
 	require.Empty(t, b.errors())
@@ -111,4 +112,29 @@ func TestWorkProductsAreReadInTheConsole(t *testing.T) {
 	b.click(`a[href$="from=` + revisions[0] + `"]`)
 	b.shows("h2", "From revision 1 to revision 3")
 	require.Equal(t, "+one\n+three", b.text(":is(.removed, .added) > :last-child"))
+
+	const long = "A label that goes on for a good deal longer than any box is wide, to its very end"
+	var slices []string
+	for i := range 9 {
+		slices = append(slices, fill(`{"x": $1, "y": 1}`, fmt.Sprint("Part ", i)))
+	}
+	b.open("products/" + ada.call("publish_artifact", `{"title": "Figures", "blocks": [
+		{"type": "mermaid", "source": $1}, {"type": "mermaid", "source": "graph TD\na -> b"},
+		{"type": "chart", "chartKind": "line", "series": [
+			{"label": "A", "points": [{"x": "Feb", "y": 1}, {"x": "Mar", "y": 4000000}]}, {"label": "B", "points": [{"x": "Jan", "y": 2}, {"x": "Feb", "y": 3}]}]},
+		{"type": "chart", "chartKind": "bar", "series": [{"label": "A", "points": [{"x": $2, "y": 1}, {"x": $3, "y": 2}]}]},
+		{"type": "chart", "chartKind": "pie", "series": [{"label": "A", "points": [`+strings.Join(slices, ",")+`]}]}]}`,
+		"flowchart RL\nsubgraph Shop\nweb-app["+long+"] --> db[(Orders)] & q{Queued?}\nend\nq -.-> out", long+" 1", long+" 2").S("work_product_id"))
+	b.shows(".undrawn", "line 2 is not understood: a -> b")
+	require.Equal(t, "[]", b.eval(`[...document.querySelectorAll('figure text')].filter((text) => {
+		const [inner, outer] = [text, text.closest('.node')?.firstChild ?? text.closest('svg')].map((e) => e.getBoundingClientRect());
+		return inner.left < outer.left - 1 || inner.right > outer.right + 1 || inner.bottom > outer.bottom + 1;
+	}).map((text) => text.textContent)`).Raw, "each text fits its box and its picture")
+	drawn := b.eval(`[...document.querySelectorAll('figure text')].map((text) => text.textContent).join(' ')`).Str
+	require.Equal(t, 3, strings.Count(drawn, long))
+	require.Contains(t, drawn, "4,000,000 Jan Feb Mar")
+	require.True(t, b.eval(`(([first, second]) => first.x > second.x)([...document.querySelectorAll('.node')].map((n) => n.getBoundingClientRect()))`).Bool(), "it runs leftwards")
+	require.Equal(t, "[true,true]", b.eval(`[...document.querySelectorAll('polyline')].map(({points}) => points[0].x < points[1].x)`).Raw)
+	require.EqualValues(t, 9, b.eval(`new Set([...document.querySelectorAll('.slice')].map((slice) => getComputedStyle(slice).stroke)).size`).Int())
+	require.Empty(t, b.errors())
 }

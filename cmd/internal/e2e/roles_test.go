@@ -22,7 +22,8 @@ import (
 var (
 	// approversRun is all that an approver may do and a viewer may not.
 	approversRun = strings.Fields(`confirmation.answer confirmation.watch confirmation.unwatch form.answer approval.decide approval.comment
-		plan.approve plan.reject orchestration.approve orchestration.cancel change.land change.reject change.retry run.stop space.post update_space_notes
+		plan.approve plan.reject orchestration.approve orchestration.cancel change.land change.reject change.retry review.resolve review.dismiss review.finalize
+		run.stop space.post update_space_notes
 		ticket.update create_ticket update_ticket assign_ticket reassign_ticket add_ticket_collaborator comment_on_ticket close_ticket fail_ticket
 		ticket_pr_link ticket_relation project.create project.update project.remove conversation.create conversation.rename`)
 	// everybodyRuns is all that an auditor may call.

@@ -24,6 +24,9 @@ import (
 // maxMarkdown is the longest text that is formatted. A longer one is shown as it is.
 const maxMarkdown = 256 << 10
 
+// maxDrawn is the HTML after which a text gets no more diagrams, since a few lines can ask for a large one.
+const maxDrawn = 1 << 20
+
 var markdown = sync.OnceValue(func() goldmark.Markdown {
 	return goldmark.New(
 		goldmark.WithExtensions(extension.Linkify, extension.Strikethrough, extension.TaskList),
@@ -76,6 +79,8 @@ func Markdown(source string) template.HTML {
 	for node := markdown().Parser().Parse(text.NewReader(raw)).FirstChild(); node != nil; node = node.NextSibling() {
 		fence, fenced := node.(*ast.FencedCodeBlock)
 		switch {
+		case fenced && string(fence.Language(raw)) == "mermaid" && out.Len() > maxDrawn:
+			out.WriteString(string(undrawn(string(fence.Lines().Value(raw)), "the text has too many")))
 		case fenced && string(fence.Language(raw)) == "mermaid":
 			out.WriteString(string(Mermaid(string(fence.Lines().Value(raw)))))
 		case fenced:
@@ -89,13 +94,17 @@ func Markdown(source string) template.HTML {
 	return template.HTML(`<div class="prose">` + out.String() + `</div>`)
 }
 
-// Mermaid draws a diagram above its source, or shows only the source if it cannot.
+// Mermaid draws a diagram above its source, or shows the source and why it cannot.
 func Mermaid(source string) template.HTML {
-	picture, drawn := draw.Mermaid(source)
-	if !drawn {
-		return Code(source, "", 0)
+	picture, err := draw.Mermaid(source)
+	if err != nil {
+		return undrawn(source, err.Error())
 	}
 	return picture + `<details><summary>Source</summary>` + Code(source, "", 0) + `</details>`
+}
+
+func undrawn(source, why string) template.HTML {
+	return template.HTML(`<p class="quiet undrawn">This diagram is not drawn, because `+template.HTMLEscapeString(why)+`</p>`) + Code(source, "", 0)
 }
 
 // inert shows HTML as the text that it is, and an image as a link, which fetches nothing.

@@ -12,15 +12,15 @@ import (
 
 func TestMarkdown(t *testing.T) {
 	for source, want := range map[string]string{
-		"a **b** Vec<T> c":                    "<p>a <strong>b</strong> Vec&lt;T&gt; c</p>",
-		"<script>\nx()\n</script>":            "<pre>&lt;script&gt;\nx()\n&lt;/script&gt;</pre>",
-		"[a](javascript:x())":                 "<p>a</p>",
-		"[a](/signout)":                       "<p>a</p>",
-		"![cat](https://example.com/c.png)":   `<p><a href="https://example.com/c.png" rel="noreferrer noopener" target="_blank">Image: cat</a></p>`,
-		"|a|\n|-:|\n|1|":                      `<td align="right">1</td>`,
-		"```go\nreturn \"<b>\"\n```":          `<span class="keyword">return</span> <span class="string">&#34;&lt;b&gt;&#34;</span>`,
-		"```mermaid\ngraph TD\na --> b\n```":  "<svg",
-		"```mermaid\ngantt\ntitle <b>\n```\n": `<div class="prose"><pre class="code" tabindex="0">gantt` + "\ntitle &lt;b&gt;</pre>",
+		"a **b** Vec<T> c":                   "<p>a <strong>b</strong> Vec&lt;T&gt; c</p>",
+		"<script>\nx()\n</script>":           "<pre>&lt;script&gt;\nx()\n&lt;/script&gt;</pre>",
+		"[a](javascript:x())":                "<p>a</p>",
+		"[a](/signout)":                      "<p>a</p>",
+		"![cat](https://example.com/c.png)":  `<p><a href="https://example.com/c.png" rel="noreferrer noopener" target="_blank">Image: cat</a></p>`,
+		"|a|\n|-:|\n|1|":                     `<td align="right">1</td>`,
+		"```go\nreturn \"<b>\"\n```":         `<span class="keyword">return</span> <span class="string">&#34;&lt;b&gt;&#34;</span>`,
+		"```mermaid\ngraph TD\na --> b\n```": "<svg",
+		"```mermaid\ngantt\n<b>\n```\n":      `because line 2 is not understood: &lt;b&gt;</p><pre class="code" tabindex="0">gantt` + "\n&lt;b&gt;</pre>",
 	} {
 		assert.Contains(t, Markdown(source), want)
 	}
