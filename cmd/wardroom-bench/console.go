@@ -73,18 +73,52 @@ func fillConsole(ctx context.Context, r *rig, tickets int) (c filledConsole, err
 	if err := demo.Play(ctx, r.server.Client, "demo", repo, steps); err != nil {
 		return c, err
 	}
+	if err := deliverDemo(ctx, r); err != nil {
+		return c, err
+	}
 	begun := time.Now().UTC()
 	// The timeline reads a second past its "until", and the load is stamped within one.
 	time.Sleep(time.Second)
-	if err := r.load(ctx, manyTickets(tickets)); err != nil {
+	if err := r.load(ctx, manyChanges(tickets/10)+manyTickets(tickets)); err != nil {
 		return c, err
 	}
 	fmt.Fprintf(os.Stderr, "scale: loaded %d tickets in %s\n", tickets, time.Since(begun).Round(time.Second))
 	if c.Visitor, err = crawl.SignIn(ctx, r.server.URL, r.server.Token); err != nil {
 		return c, err
 	}
-	c.pages, err = c.Walk(ctx, "demo", 1, append(searches, "audit?type=Never", "audit?until="+begun.Format(time.RFC3339), "memory?q=gateway")...)
+	c.pages, err = c.Walk(ctx, "demo", 1, append(searches, "audit?type=Never", "audit?until="+begun.Format(time.RFC3339), "memory?q=gateway", "inbox?days=30")...)
 	return c, err
+}
+
+// deliverDemo gives the pages of changes some real ones.
+func deliverDemo(ctx context.Context, r *rig) error {
+	steps, err := demo.Delivery()
+	if err != nil {
+		return err
+	}
+	if err := demo.Play(ctx, r.server.Client, "demo", "", steps); err != nil {
+		return err
+	}
+	in := map[string]string{"workspace_id": "demo"}
+	for status := (struct{ Idle bool }{}); !status.Idle; time.Sleep(100 * time.Millisecond) {
+		if err := r.server.Call(ctx, "work.status", in, &status); err != nil {
+			return err
+		}
+	}
+	return r.server.Call(ctx, "work.stop", in, nil)
+}
+
+// manyChanges is SQL that opens and lands changes. All end now, so the first page has to count every one.
+func manyChanges(changes int) string {
+	return fmt.Sprintf(`
+		WITH known AS MATERIALIZED (SELECT
+			(SELECT max(position) FROM wardroom.events) AS head,
+			(SELECT data FROM wardroom.events WHERE type = 'ChangeOpened' ORDER BY position LIMIT 1) AS opened)
+		INSERT INTO wardroom.events
+		SELECT head + n + 1, n %% 4 + 1, now(), 1, 480, 'evt_' || left(md5('change' || n), 26),
+			(ARRAY['ChangeOpened', 'ChangeLanded', 'ChangeProved', 'ChangeSettled'])[n %% 4 + 1], 'demo', 'demo/change/chg_' || lpad((n / 4)::text, 12, '0'), %s,
+			CASE n %% 4 WHEN 0 THEN opened WHEN 1 THEN json_build_object('commit', md5(n::text)) ELSE '{}' END
+		FROM known, generate_series(0, %d) n;`, loadedMeta, 4*changes-1)
 }
 
 // manyTickets is SQL that writes ten events for each ticket, a microsecond apart: it is made, assigned, put in a

@@ -24,6 +24,8 @@ type At struct {
 // Diff is the result of change.diff.
 type Diff struct {
 	Document string `json:"document"`
+	// Truncated is also said in the document's last line.
+	Truncated bool `json:"-"`
 }
 
 // Diff returns what a change's head adds to its base, as a patch.
@@ -35,9 +37,9 @@ func (h *Handlers) Diff(ctx context.Context, by es.Caller, at At) (Diff, error) 
 	c, patch := keeps[len(keeps)-1], &excerpt.Writer{Head: maxDiff}
 	err = r.Diff(ctx, c, patch)
 	if patch.Cut() {
-		return Diff{fmt.Sprintf("%s\nThe whole patch is: git diff %s %s\n", patch, c.Base, c.Head)}, err
+		return Diff{fmt.Sprintf("%s\nThe whole patch is: git diff %s %s\n", patch, c.Base, c.Head), true}, err
 	}
-	return Diff{patch.String()}, err
+	return Diff{Document: patch.String()}, err
 }
 
 // Commit is one of an author's own.

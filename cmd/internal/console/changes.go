@@ -29,6 +29,7 @@ type changeDiff struct {
 	Added, Removed int
 	// Elsewhere are the findings that stand beside no line of the diff.
 	Elsewhere []finding
+	Truncated bool
 	// Trouble says why there is no diff.
 	Trouble error
 }
@@ -54,6 +55,7 @@ func (v *visit) ChangeDiff(c change.Change) (d changeDiff, err error) {
 	if d.Elsewhere, err = v.findingsAt(c, d.Head); err != nil {
 		return d, err
 	}
+	d.Truncated = patch.Truncated
 	room, only := pageRows, v.Query("file")
 	for _, file := range markup.ParsePatch(patch.Document) {
 		d.Added, d.Removed = d.Added+file.Added, d.Removed+file.Removed
@@ -166,7 +168,7 @@ func count(n int, noun string) string {
 	return fmt.Sprint(n, " ", noun)
 }
 
-// sentence gives a reason, or a refusal without its code, a capital and a full stop.
+// sentence gives a reason, or a refusal without its code, a capital. One that does not end in a quotation, such as a path, also gets a full stop.
 func sentence(reason any) string {
 	said := fmt.Sprint(reason)
 	if refusal, is := reason.(*es.Error); is {
@@ -176,7 +178,7 @@ func sentence(reason any) string {
 	if len(letters) == 0 {
 		return ""
 	}
-	if letters[0] = unicode.ToUpper(letters[0]); unicode.IsLetter(letters[len(letters)-1]) && !strings.Contains(said, "\n") {
+	if letters[0] = unicode.ToUpper(letters[0]); !unicode.IsPunct(letters[len(letters)-1]) && !strings.ContainsAny(said, ":\n") {
 		letters = append(letters, '.')
 	}
 	return string(letters)

@@ -22,21 +22,28 @@
         *'Accept gift cards'*)
           echo "exit 1 # $CC_RUN_ID" >tests/gift_cards.sh;;
         *'Run the tests in CI'*)
-          mkdir -p .ci; echo 'sh test.sh' >.ci/run;;
+          mkdir -p .ci; printf '%s\n' '#!/bin/sh' '# CI runs this on each push.' 'cd "$(dirname "$0")/.."' 'sh test.sh' >.ci/run.sh
+          echo 'for t in tests/*.sh; do sh -e "$t" || { echo "FAIL $t"; exit 1; }; done' >test.sh; echo 'echo PASS' >>test.sh;;
         esac
         git add -A; git commit -qm 'Do what the ticket asks'
         echo 'Done. All tests pass.'
 - call: profile.create
   with:
     name: scripted-reviewer
-    description: Says ship to whatever it is shown. It calls no model.
+    description: Says ship to whatever it is shown, and has one fixed finding. It calls no model.
     command: sh
     fixed_args:
       - -c
       - |
-        cat >/dev/null
-        curl -sSf -o /dev/null "$WARDROOM_URL/mcp" -H "Authorization: Bearer $WARDROOM_TOKEN" -H 'Content-Type: application/json' -d '{"jsonrpc": "2.0", "id": 1,
-          "method": "tools/call", "params": {"name": "submit_reviewer_verdict", "arguments": {"verdict": "ship", "confidence": 1, "explanation": "A scripted verdict."}}}'
+        call() {
+          curl -sSf -o /dev/null "$WARDROOM_URL/mcp" -H "Authorization: Bearer $WARDROOM_TOKEN" -H 'Content-Type: application/json' \
+            -d '{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "'$1'", "arguments": '"$2"'}}'
+        }
+        case $(cat) in *.ci/run.sh*)
+          call add_review_node '{"node_type": "suggestion", "priority": "p2", "confidence": 0.8, "file_path": ".ci/run.sh", "line_number": 3,
+            "content": "A failed cd goes unnoticed\n\nThe tests would then run in the wrong folder.", "fix_suggestion": "cd \"$(dirname \"$0\")/..\" || exit 1"}'
+        esac
+        call submit_reviewer_verdict '{"verdict": "ship", "confidence": 1, "explanation": "A scripted verdict."}'
         echo Reviewed.
 - {call: agent.create, with: {name: worker, title: Scripted worker, role: coder, reports_to: lead, runtime_profile_id: scripted-worker, max_concurrent_tasks: 2}}
 - {call: agent.create, with: {name: reviewer, title: Scripted reviewer, role: reviewer, reports_to: lead, skills: [engineer], runtime_profile_id: scripted-reviewer}}

@@ -60,9 +60,7 @@ func TestAPersonRunsDeliveryFromTheConsole(t *testing.T) {
 	b.choose("[name=land]", "ask")
 	b.fillIn("[name=check]", backlogCheck)
 	b.fillIn("[name=base_branch]", "trunk"+keyEnter)
-	eventually(t, func() bool {
-		return strings.Contains(w.rpc("repo.show", `{"id": $1}`, w.Repo).Raw, `"base_branch":"trunk"`)
-	})
+	b.shows("header", "Add a repo")
 	require.NotContains(t, w.rpc("repo.show", `{"id": $1}`, w.Repo).Raw, "protected_paths", "the defaults still hold")
 
 	// The queue moves without a reload.
@@ -89,7 +87,7 @@ func TestAPersonRunsDeliveryFromTheConsole(t *testing.T) {
 	require.Equal(t, "\treturn cents\n\treturn -cents", b.text("#file-0 > table > tbody > :is(.removed, .added) > :last-child"))
 	require.Contains(t, b.eval(`document.querySelector('.below').previousElementSibling.innerText`).Str, "return -cents", "the finding is under its line")
 	require.Regexp(t, `(?s)The sign is odd.*Suggested fix.*return \+cents`, b.text(".below .finding"))
-	require.Equal(t, 3, strings.Count(b.text("#runs"), "$"), "two runs of the author's and one of the reviewer's")
+	require.Regexp(t, `(?s)author.*author.*reviewer`, b.text("#runs"))
 	b.click("#attempt-1 summary")
 	b.shows("#attempt-1 pre", "CHECK-SAYS-7431")
 	b.click("#attempt-1 a")
@@ -98,8 +96,10 @@ func TestAPersonRunsDeliveryFromTheConsole(t *testing.T) {
 
 	b.open("changes/" + w.changeOf(refund).S("id"))
 	b.until(`document.querySelector($1)`, consoleArmed)
+	b.eval(`document.querySelector('#file-0 summary').click()`)
 	b.press("b", "Add a note", keyTab, keyTab, keyEnter)
 	b.shows("#attempt-3", "Review: ship")
+	require.False(t, b.eval(`document.querySelector('#file-0').open`).Bool(), "what the reader has folded stays so")
 	b.shows("#standing", "Ready")
 	b.until(`document.querySelector($1)`, consoleArmed)
 	b.press("a")

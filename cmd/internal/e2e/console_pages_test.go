@@ -42,7 +42,8 @@ func withScriptText(key string, value any) any {
 		case key == "source" && strings.HasPrefix(v, "flowchart"):
 			return v + "\nD --> E[\"" + scriptText[1:] + "\"]"
 		case key == "fixed_args":
-			return strings.ReplaceAll(v, "None had", "<img src=x onerror=ran()>")
+			const image = "<img src=x onerror=ran()>"
+			return strings.NewReplacer("None had", image, "A scripted verdict", image, "goes unnoticed", image).Replace(v)
 		}
 	}
 	return value
@@ -89,7 +90,7 @@ const awaitTabs = `(() => {
 		if (marked) window.unreached.delete(target);
 	});
 	return window.unreached.size + 8 * all.filter((e) => e.matches('[type^=date]')).length +
-		all.filter((e) => /auto|scroll/.test(getComputedStyle(e).overflow)).length + 2;
+		all.filter((e) => e.matches('[tabindex]') || /auto|scroll/.test(getComputedStyle(e).overflow)).length + 2;
 })()`
 
 func TestEveryPageKeepsScriptTextAsTextAndWorksByKeyboardAtPhoneWidth(t *testing.T) {

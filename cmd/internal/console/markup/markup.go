@@ -88,7 +88,8 @@ func Markdown(source string) template.HTML {
 		default:
 			block.Reset()
 			_ = markdown().Renderer().Render(&block, raw, node) // a Buffer does not fail
-			out.Write(policy().SanitizeBytes(block.Bytes()))
+			// The only input that passes the policy is a task's checkbox, which needs a name for screen readers.
+			out.Write(bytes.ReplaceAll(policy().SanitizeBytes(block.Bytes()), []byte("<input "), []byte(`<input aria-label="Done" `)))
 		}
 	}
 	return template.HTML(`<div class="prose">` + out.String() + `</div>`)

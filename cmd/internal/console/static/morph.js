@@ -97,7 +97,7 @@ function morph(old, fresh) {
     if (!fresh.hasAttribute(name) && !ownAttributes.has(name)) old.removeAttribute(name);
   }
   for (const {name, value} of fresh.attributes) {
-    if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+    if (old.getAttribute(name) !== value && !ownAttributes.has(name)) old.setAttribute(name, value);
   }
   morphChildren(old, fresh);
   if (isField(old) && !searching) setText(old, baseOf(old));

@@ -15,7 +15,7 @@ function markRedacted() {
   const marks = new Highlight();
   const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
   for (let node = texts.nextNode(); node; node = texts.nextNode()) {
-    for (const {0: marker, index} of node.nodeValue?.matchAll(/\[redacted\]\**|\*{6,9}/g) ?? []) {
+    for (const {0: marker, index} of node.nodeValue?.matchAll(/\[redacted\]\**/g) ?? []) {
       marks.add(new StaticRange({startContainer: node, startOffset: index, endContainer: node, endOffset: index + marker.length}));
     }
   }
