@@ -19,12 +19,6 @@ func (b *tab) fillIn(selector, text string) {
 	b.press(text)
 }
 
-// choose picks a select's option, as a person does.
-func (b *tab) choose(selector, value string) {
-	b.t.Helper()
-	b.click(selector + ` option[value="` + value + `"]`)
-}
-
 func (b *tab) text(selector string) string {
 	b.t.Helper()
 	return b.eval(`[...document.querySelectorAll($1)].map((e) => e.innerText).join('\n')`, selector).Str

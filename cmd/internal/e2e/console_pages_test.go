@@ -111,6 +111,10 @@ func TestEveryPageKeepsScriptTextAsTextAndWorksByKeyboardAtPhoneWidth(t *testing
 	w.rpc("agent.update", `{"id": $1, "name": $2}`, w.Ada, scriptText)
 	w.rpc("space.update", `{"id": $1, "name": $2}`, w.Space, scriptText)
 	w.completedRun(2)
+	var spaces []string // before those of delivery, which would crowd them out
+	for _, key := range w.rpc("space.list", `{"limit": 3}`).Strings("items.#.id") {
+		spaces = append(spaces, "spaces/"+key)
+	}
 	require.NoError(t, demo.Play(deadline(t), remote.Client{URL: n.URL, Token: n.OperatorToken}, w.Workspace, "", delivery))
 	(&backlog{world: w}).idle()
 	// What the demo lacks.
@@ -125,7 +129,7 @@ func TestEveryPageKeepsScriptTextAsTextAndWorksByKeyboardAtPhoneWidth(t *testing
 	visitor, err := crawl.SignIn(t.Context(), n.URL, n.OperatorToken)
 	require.NoError(t, err)
 	oldest := w.rpc("ticket.list", `{"assignee": "backend", "status": "inProgress"}`).S("items.0.ticket_id")
-	found, err := visitor.Walk(deadline(t), w.Workspace, 3, "memory?q=gateway", "tickets/"+oldest, "tickets/"+failed, "agents/"+w.Ada)
+	found, err := visitor.Walk(deadline(t), w.Workspace, 3, append(spaces, "memory?q=gateway", "tickets/"+oldest, "tickets/"+failed, "agents/"+w.Ada)...)
 	require.NoError(t, err)
 	require.Subset(t, slices.Collect(maps.Keys(found)), console.Pages)
 	offersOnlyWhatRolesMay(t, n, w.Workspace)
