@@ -78,9 +78,15 @@ func (s Store) Squash(ctx context.Context, q changes.Squash, hidden repo.Globs) 
 	}
 	var restore strings.Builder
 	for _, e := range all {
-		if hidden.Match(e.path) {
+		if hidden.Match(e.path) || q.Except.Match(e.path) {
 			fmt.Fprintf(&restore, "%s %s\t%s\x00", e.oldMode, e.oldBlob, e.path) // the mode 0 deletes
 			continue
+		}
+		switch {
+		case e.oldMode == "000000":
+			result.Added = append(result.Added, e.path)
+		case e.newMode == "000000":
+			result.Deleted = append(result.Deleted, e.path)
 		}
 		if result.Files = append(result.Files, e.path); e.newMode == "160000" {
 			result.Submodules = append(result.Submodules, e.path)

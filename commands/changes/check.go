@@ -23,6 +23,9 @@ import (
 // baseMemory is how long a result on a base is trusted, since a registry or a clock can turn a check red too.
 const baseMemory = time.Minute
 
+// maxNamed bounds the files that a check names.
+const maxNamed = 100
+
 // checker bounds a repo's first checks, and remembers the latest results.
 type checker struct {
 	bases singleflight.Group
@@ -145,7 +148,7 @@ func (l *lane) check(ctx context.Context, r opened, c change.Change, onto string
 		checked, err = l.checker.run(ctx, r, s.Commit)
 	}
 	protected := r.Protected(s.Files)
-	checked.Onto, checked.Protected = onto, protected[:min(len(protected), 100)]
+	checked.Onto, checked.Protected = onto, protected[:min(len(protected), maxNamed)]
 	return checked, err
 }
 
@@ -228,6 +231,9 @@ func (l *lane) firstCheck(ctx context.Context, by es.Caller, c change.Change) er
 		return l.decide(ctx, by, c.ID, change.Fail{Seen: c.Seen(), Problem: problem}.Decide)
 	}
 	checked, err := l.check(ctx, r, c, base.Commit, s)
+	if err == nil && checked.Passed {
+		checked.WeakenedTests, err = weakenedTests(ctx, r, c, base.Commit, s)
+	}
 	if err != nil {
 		return err
 	}

@@ -74,12 +74,16 @@ type Squash struct {
 	Onto, Head string
 	Author     Signature
 	Message    string
+	// Except names files that stay as they are.
+	Except repo.Globs
 }
 
 // Squashed has no Commit if the work conflicts, or changes nothing.
 type Squashed struct {
 	Commit                       string
 	Files, Submodules, Conflicts []string
+	// Added and Deleted are among Files.
+	Added, Deleted []string
 }
 
 // Flaws are changed files that cannot land.

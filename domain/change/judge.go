@@ -98,7 +98,7 @@ func (j Judge) Decide(c Change) ([]Event, error) {
 	case c.Status == Checking && c.Terms.Review:
 		return append(events, ReviewStarted{j.Review}), nil
 	}
-	next := c.gate(j.Land, j.Protected)
+	next := c.gate(j.Land, j.Check)
 	if c.Status == InQueue && next == (Queued{}) {
 		if c.Landing == j.Commit {
 			return events, nil
@@ -109,11 +109,13 @@ func (j Judge) Decide(c Change) ([]Event, error) {
 }
 
 // gate decides whether a change that has passed waits for a person.
-func (c Change) gate(land repo.Landing, protected []string) Event {
+func (c Change) gate(land repo.Landing, checked Check) Event {
 	switch {
 	case c.Attempt().Approval != nil:
-	case len(protected) > 0:
-		return BecameReady{"it changes protected files: " + es.Clip(strings.Join(protected, ", "), 500)}
+	case len(checked.Protected) > 0:
+		return BecameReady{"it changes protected files: " + es.Clip(strings.Join(checked.Protected, ", "), 500)}
+	case len(checked.WeakenedTests) > 0:
+		return BecameReady{"it deletes tests, or passes only with its own edits to them: " + es.Clip(strings.Join(checked.WeakenedTests, ", "), 500)}
 	case land == repo.Ask:
 		return BecameReady{"the repo's changes are landed by a person"}
 	}
@@ -138,7 +140,7 @@ func (v Conclude) Decide(c Change) ([]Event, error) {
 	case c.Seen() != v.Seen:
 		return nil, nil
 	case v.Ship:
-		return append(events, c.gate(v.Land, c.Attempt().LastCheck().Protected)), nil
+		return append(events, c.gate(v.Land, c.Attempt().LastCheck())), nil
 	case v.Objections == "" && v.Incomplete != "":
 		return append(events, BecameReady{"it has passed its check, but its review is incomplete: " + v.Incomplete}), nil
 	}

@@ -170,6 +170,26 @@ func TestProtectedFilesWaitForAPersonAndHiddenOnesNeverChange(t *testing.T) {
 	require.NotContains(t, b.git("show", "main:seen"), "prod.env")
 }
 
+func TestAChangeThatPassesOnlyByWeakeningTheTestsWaitsForAPerson(t *testing.T) {
+	t.Parallel()
+	b := newBacklog(t)
+	for _, name := range []string{"edited", "skipped", "deleted", "extended"} {
+		b.commit("tests/"+name, "test ! -e "+name+" || exit 1\n")
+	}
+	b.configure(`{"check": "ls tests/* | xargs -n1 sh"}`)
+	weakened := map[string]string{
+		"tests/edited":  b.task("touch edited; echo true >tests/edited" + commitAll),
+		"tests/skipped": b.task("touch skipped; sed -i '1i exit 0' tests/skipped" + commitAll),
+		"tests/deleted": b.task("rm tests/deleted" + commitAll),
+	}
+	honest := b.task("touch feature; echo 'test -e feature' | tee tests/new >>tests/extended" + commitAll)
+	b.work(`{}`)
+	for file, ticket := range weakened {
+		require.Contains(t, b.changeOf(ticket).S("reason"), "passes only with its own edits to them: "+file)
+	}
+	require.Equal(t, "done", b.statusOf(honest), b.changeOf(honest).Raw)
+}
+
 func TestABadSettingIsRefusedBeforeAnyRun(t *testing.T) {
 	t.Parallel()
 	b := newBacklog(t)
