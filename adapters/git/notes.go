@@ -44,17 +44,48 @@ func (r Repo) PushNotes(ctx context.Context) error {
 	return r.push(ctx, NotesRef+":"+NotesRef)
 }
 
-// History returns the commits of a range with their notes, children first. A
+// History lists the commits of a range with their notes, children first, and then those beneath it.
 // clone brings no notes, so origin's are fetched if the repository has none.
-func (r Repo) History(ctx context.Context, revisions string) (commits []provenance.Commit, _ error) {
+func (r Repo) History(ctx context.Context, revisions string) ([]provenance.Commit, error) {
 	notes := NotesRef
 	if _, err := r.run(ctx, "show-ref", "--verify", "-q", NotesRef); exitCode(err) == 1 {
 		if notes = originNotes; r.Origin(ctx) == "" || r.fetch(ctx, NotesRef, notes) != nil && !r.Has(ctx, notes) {
 			return nil, errors.New("it has no " + NotesRef + ", and none can be fetched from origin; push that from the repository in which the changes landed")
 		}
 	}
+	commits, err := r.log(ctx, notes, revisions)
+	if err != nil {
+		return nil, err
+	}
+	inRange := map[string]bool{}
+	for _, c := range commits {
+		inRange[c.ID] = true
+	}
+	var edge []string
+	for _, c := range commits {
+		edge = append(edge, slices.DeleteFunc(slices.Clone(c.Parents), func(parent string) bool { return inRange[parent] })...)
+	}
+	if edge != nil {
+		earlier, err := r.log(ctx, notes, edge...)
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range earlier {
+			c.Earlier = true
+			commits = append(commits, c)
+		}
+	}
+	if shallow, _ := line(r.run(ctx, "rev-parse", "--is-shallow-repository")); shallow == "true" {
+		return nil, errors.New("it is a shallow clone, which may hide commits and rotations of the key; run `git fetch --unshallow`")
+	}
+	return commits, nil
+}
+
+func (r Repo) log(ctx context.Context, notes string, revisions ...string) (commits []provenance.Commit, _ error) {
 	fields := []string{"%H", "%P", "%ae", "%B", "%N"}
-	log, err := r.run(ctx, "log", "-z", "--topo-order", "--no-show-signature", "--no-notes", "--notes="+notes, "--format="+strings.Join(fields, "%x00"), "--end-of-options", revisions, "--")
+	log, err := r.run(ctx, slices.Concat([]string{
+		"log", "-z", "--topo-order", "--no-show-signature", "--no-notes", "--notes=" + notes, "--format=" + strings.Join(fields, "%x00"), "--end-of-options",
+	}, revisions, []string{"--"})...)
 	if err != nil || log == "" {
 		return nil, err
 	}
@@ -65,11 +96,6 @@ func (r Repo) History(ctx context.Context, revisions string) (commits []provenan
 		}
 		trailers := strings.Contains(f[3], "\nWardroom-Change:") || strings.Contains(f[3], "\nWardroom-Ticket:")
 		commits = append(commits, provenance.Commit{ID: f[0], Parents: strings.Fields(f[1]), Author: f[2], Trailers: trailers, Note: strings.TrimSpace(f[4])})
-	}
-	if slices.ContainsFunc(commits, func(c provenance.Commit) bool { return len(c.Parents) == 0 }) {
-		if shallow, _ := line(r.run(ctx, "rev-parse", "--is-shallow-repository")); shallow == "true" {
-			return nil, errors.New("it is a shallow clone, which ends inside the range; run `git fetch --unshallow`")
-		}
 	}
 	return commits, nil
 }

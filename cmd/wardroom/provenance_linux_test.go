@@ -190,3 +190,28 @@ func TestProofsOutliveARedactionARotationARestoreAndALostKey(t *testing.T) {
 	contains(t, succeeds(t, verifyRepo(t, s.clone(), s.publicKeys())), "sound proof: 4,")
 	contains(t, s.do("audit", "verify", "--checkpoint", checkpoint), "Nothing was cut off")
 }
+
+func TestAReplacedKeyProvesNothingMore(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, "--confirm", "none")
+	s.deliver(1, "")
+	key, backup := s.publicKeys(), filepath.Join(t.TempDir(), "backup.zip")
+	s.do("backup", backup)
+	stolen, err := os.ReadFile(filepath.Join(s.data, app.SigningKeyFile))
+	require.NoError(t, err)
+	s.do("key", "rotate")
+	s.deliver(1, "")
+	s.stop()
+
+	// The thief runs a server of their own, first with the old key and then with one that it vouches for.
+	s.data = folder(t)
+	s.do("restore", backup)
+	require.NoError(t, os.WriteFile(filepath.Join(s.data, app.SigningKeyFile), stolen, 0o600))
+	s.server = proctest.Serve(t, s.data, "--confirm", "none")
+	first := s.deliver(1, "")
+	s.do("key", "rotate")
+	second := s.deliver(1, "")
+	const why = ": its proof was signed with a key that had been replaced"
+	fails(t, verifyRepo(t, s.clone(), key), first+why, second+why, "failed for 2 of")
+	fails(t, verifyRepo(t, s.clone(), key, "--range", first+"..main"), second+why, "failed for 1 of")
+}

@@ -21,6 +21,8 @@ type Commit struct {
 	// Trailers says that its message has ours.
 	Trailers bool
 	Note     string
+	// Earlier says that it lies beneath the range, and only tells which keys had been replaced.
+	Earlier bool
 }
 
 // Rule says which commits without a proof are people's own.
@@ -60,7 +62,7 @@ type opened struct {
 	err error
 }
 
-// Verify judges each commit of a range, given children before parents.
+// Verify judges each commit of a range, given children before parents, and the earlier commits last.
 func Verify(ctx context.Context, keys seal.Keyring, commits []Commit, rule Rule) Verdict {
 	notes := make([]opened, len(commits))
 	var opening errgroup.Group
@@ -71,11 +73,15 @@ func Verify(ctx context.Context, keys seal.Keyring, commits []Commit, rule Rule)
 		}
 	}
 	_ = opening.Wait() // each error stays with its note
+	refuseReplacedKeys(keys, commits, notes)
 
 	v := Verdict{Faults: []Fault{}}
 	// A proved merge answers for the branch that it brings in, so only its first parent is followed.
 	followed := map[string]bool{}
 	for i, c := range commits {
+		if c.Earlier {
+			break
+		}
 		follow, hasChild := followed[c.ID]
 		follow = follow || !hasChild
 		proved := follow && v.judge(ctx, c, notes[i], rule)

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	intoto "github.com/in-toto/attestation/go/v1"
 	"github.com/secure-systems-lab/go-securesystemslib/dsse"
@@ -40,6 +41,8 @@ type Landing struct {
 	Events     []Included `json:"events"`
 	Checkpoint string     `json:"checkpoint"`
 	Rotations  []string   `json:"rotations,omitempty"`
+	// signer is set in one that Open has read.
+	signer seal.PublicKey
 }
 
 // Included is an event, by its digest.
@@ -178,9 +181,11 @@ func Open(ctx context.Context, keys seal.Keyring, signed []byte) (commit string,
 	if err != nil {
 		return "", Landing{}, err
 	}
-	if _, err := verifier.Verify(ctx, &envelope); err != nil {
+	accepted, err := verifier.Verify(ctx, &envelope)
+	if err != nil {
 		return "", Landing{}, errors.New("its proof was signed with another key, or was changed")
 	}
+	s.Predicate.signer = keys[slices.IndexFunc(keys, func(key seal.PublicKey) bool { return key.Ed25519.Equal(accepted[0].Public) })]
 	if err := s.Predicate.check(keys); err != nil {
 		return "", Landing{}, fmt.Errorf("its proof does not hold: %w", err)
 	}

@@ -121,7 +121,7 @@ func (f *KeyFile) open(all []StoredKey) (Key, error) {
 func (k Key) roots() (lines string) {
 	var trusted Keyring
 	for _, key := range k.Ring {
-		if !trusted.has(key) {
+		if !trusted.Has(key) {
 			trusted, lines = trusted.with(key).Follow(k.Rotations), lines+key.Text+"\n"
 		}
 	}

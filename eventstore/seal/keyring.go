@@ -46,12 +46,13 @@ func ParseKeyring(text string) (ring Keyring, _ error) {
 	return ring, nil
 }
 
-func (k Keyring) has(key PublicKey) bool {
+// Has reports whether the ring holds a key.
+func (k Keyring) Has(key PublicKey) bool {
 	return slices.ContainsFunc(k, func(known PublicKey) bool { return known.Text == key.Text })
 }
 
 func (k Keyring) with(key PublicKey) Keyring {
-	if k.has(key) {
+	if k.Has(key) {
 		return k
 	}
 	return append(slices.Clip(k), key)
@@ -68,11 +69,23 @@ func (k Keyring) open(signed string) (*note.Note, error) {
 // Follow returns the ring with each successor that one of its keys has signed, given the rotations in order.
 func (k Keyring) Follow(rotations []string) Keyring {
 	for _, signed := range rotations {
-		if from, to, ok := parseRotation(signed); ok && k.has(from) && from.signed(signed) {
+		if from, to, ok := parseRotation(signed); ok && k.Has(from) && from.signed(signed) {
 			k = k.with(to)
 		}
 	}
 	return k
+}
+
+// After returns the ring for whatever is signed later than something that key has signed: it has that key, and none that it replaced.
+// A replaced key may be a stolen one, so call this on a ring that has followed no rotation.
+func (k Keyring) After(key PublicKey, rotations []string) Keyring {
+	line := Keyring{key}
+	for _, signed := range slices.Backward(rotations) {
+		if from, to, ok := parseRotation(signed); ok && line.Has(to) && to.signed(signed) {
+			line = line.with(from)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(k), line.Has).with(key)
 }
 
 func (key PublicKey) signed(text string) bool {

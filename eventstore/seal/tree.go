@@ -56,6 +56,8 @@ type Checkpoint struct {
 	Workspace string
 	tlog.Tree
 	Note string
+	// signer is set in one that a keyring has read.
+	signer PublicKey
 }
 
 const globalOrigin = "_"
@@ -77,6 +79,11 @@ func (k Keyring) Checkpoint(signed string) (Checkpoint, error) {
 		return Checkpoint{}, errSignature
 	}
 	c := Checkpoint{Note: signed}
+	for _, key := range k {
+		if key.Name() == n.Sigs[0].Name && key.KeyHash() == n.Sigs[0].Hash {
+			c.signer = key
+		}
+	}
 	var origin, root string
 	if _, err := fmt.Sscanf(n.Text, "%s\n%d\n%s\n", &origin, &c.N, &root); err != nil {
 		return c, fmt.Errorf("the signed note is not a checkpoint: %w", err)

@@ -61,6 +61,7 @@ type log struct {
 	// The leaves of the last seal whose events are still to come.
 	positions []es.Position
 	digests   []byte
+	signer    PublicKey
 }
 
 // doubt is an event that differs from its seal, until redactions account for it.
@@ -74,6 +75,10 @@ type verification struct {
 	Report
 	logs     map[string]*log
 	position es.Position
+	// roots are the user's keys. Of those and their successors, live are the ones that no signer so far has replaced.
+	roots, live Keyring
+	rotations   []string
+	newest      PublicKey
 	// Both are by workspace and name, and grow only with the redactions.
 	doubts  map[[2]string]*doubt
 	blanked map[[2]string]*fault
@@ -98,7 +103,9 @@ func (v Verifier) Verify(export io.Reader) (Report, error) {
 	if first.Header.Format > exportFormat {
 		return c.Report, fmt.Errorf("a newer Wardroom made this export (format %d, not %d); upgrade this one", first.Header.Format, exportFormat)
 	}
-	c.Keys = c.Keys.Follow(first.Header.Rotations)
+	c.roots, c.rotations = c.Keys, first.Header.Rotations
+	c.Keys = c.Keys.Follow(c.rotations)
+	c.live = c.Keys
 	if err := c.trust(); err != nil {
 		return c.Report, err
 	}
@@ -171,6 +178,7 @@ func (c *verification) seal(s *sealLine) error {
 				return fmt.Errorf("the first %d events of %s are not those of the trusted checkpoint: history was rewritten", l.size, describe(s.Workspace))
 			}
 			c.Extended++
+			c.signedBy(l.trusted[0].signer)
 		}
 	}
 	signed, err := c.Keys.Checkpoint(s.Checkpoint)
@@ -181,7 +189,15 @@ func (c *verification) seal(s *sealLine) error {
 		return fmt.Errorf("the events of %s at positions %d to %d are not as they were sealed: %w",
 			describe(s.Workspace), s.Positions[0], s.Positions[len(s.Positions)-1], err)
 	}
+	l.signer = signed.signer
+	c.signedBy(l.signer)
 	return nil
+}
+
+func (c *verification) signedBy(key PublicKey) {
+	if key.Text != c.newest.Text && c.live.Has(key) {
+		c.newest, c.live = key, c.roots.After(key, c.rotations).Follow(c.rotations)
+	}
 }
 
 // envelope reads only the start of an event's line. The digest vouches for the
@@ -214,6 +230,8 @@ func (c *verification) record(line []byte) error {
 		return faultAt(l.positions[0], "", "was sealed, and is missing")
 	case len(l.positions) == 0 || l.positions[0] > position:
 		return faultAt(position, event, "has no seal: it was inserted, or no node with the signing key is running")
+	case !c.live.Has(l.signer):
+		return faultAt(position, event, "was sealed with a key that had been replaced by then")
 	}
 	sealed, found := tlog.Hash(l.digests), tlog.RecordHash(line)
 	l.positions, l.digests = l.positions[1:], l.digests[tlog.HashSize:]
