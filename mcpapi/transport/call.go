@@ -2,104 +2,106 @@ package transport
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/internal/tracing"
-	"github.com/wardroom-mcp/wardroom/mcpapi/args"
 	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
 )
 
 const progressEvery = 10 * time.Second
 
-var errHungUp = &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "the client hung up"}
+var errNoName = &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "params.name is required: the tool to call"}
 
-// arrive returns what a request to a placeholder is for, in the context of its
-// HTTP request. A call whose client has hung up must stop waiting, so that a
-// late approval is kept for the repeat and not spent on a reply that nobody reads.
-func arrive(ctx context.Context) (_ context.Context, _ target, leave func(), ok bool) {
-	to, ok := ctx.Value(targetKey{}).(target)
-	if !ok {
-		return ctx, to, nil, false
-	}
-	inner, cancel := context.WithCancel(to.ctx)
-	stop := context.AfterFunc(ctx, cancel)
-	return inner, to, func() { stop(); cancel() }, true
+// callParams are the parameters of tools/call, and as much of any other request's as routing needs.
+type callParams struct {
+	Name      string          `json:"name"`
+	Arguments json.RawMessage `json:"arguments"`
+	Meta      struct {
+		ProgressToken json.RawMessage `json:"progressToken"`
+		Version       string          `json:"io.modelcontextprotocol/protocolVersion"`
+		Capabilities  *capabilities   `json:"io.modelcontextprotocol/clientCapabilities"`
+		Traceparent   string          `json:"traceparent"`
+		Tracestate    string          `json:"tracestate"`
+	} `json:"_meta"`
+	// The newest protocol repeats a call with the answer to a question.
+	RequestState   string `json:"requestState"`
+	InputResponses struct {
+		Confirmation *formAnswer `json:"confirmation"`
+	} `json:"inputResponses"`
+	// RequestID is the call that a notification cancels.
+	RequestID json.RawMessage `json:"requestId"`
 }
 
-func (t *Transport) call(session context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-	ctx, to, leave, ok := arrive(session)
-	if !ok {
-		return nil, errHungUp
-	}
-	defer leave()
-	if to.name == "" {
+// peer is the client at the other end of a call.
+type peer struct {
+	who gate.Identity
+	// modern says that it speaks the protocol without sessions.
+	modern  bool
+	session *session
+	// send, if the client reads a stream, gives it a message before the result.
+	send func(message []byte)
+}
+
+// call answers tools/call for every kind of client. The library's sessions and JSON handling cost more than most tools do.
+func (t *Transport) call(ctx context.Context, p peer, m *message[callParams]) ([]byte, *jsonrpc.Error) {
+	if m.Params.Name == "" {
 		return nil, errNoName
 	}
-	if token := r.Params.GetProgressToken(); token != nil {
-		waiting, done := context.WithCancel(session)
-		defer done()
-		go reportProgress(waiting, r.Session, token)
+	ctx = tracing.Join(ctx, m.Params.Meta.Traceparent, m.Params.Meta.Tracestate)
+	if p.session != nil {
+		var end func()
+		ctx, end = p.session.begin(ctx, m.ID)
+		defer end()
 	}
-	dialog := dialogOf(r)
-	parent, _ := r.Params.Meta["traceparent"].(string)
-	state, _ := r.Params.Meta["tracestate"].(string)
-	answer, err := t.callInTime(tracing.Join(ctx, parent, state), to.who, dialog, to.name, r.Params.Arguments)
-	late := errors.Is(err, errTooLong) // the call may still be writing to the dialog
+	if token := m.Params.Meta.ProgressToken; token != nil && p.send != nil {
+		defer reportProgress(p.send, token)()
+	}
+	dialog := p.dialog(&m.Params)
+	answer, err := t.callInTime(ctx, p.who, dialog, m.Params.Name, m.Params.Arguments)
+	// A call that took too long may still be writing to the dialog.
+	if dialog != nil && !errors.Is(err, errTooLong) && dialog.Question != "" {
+		if p.modern {
+			return t.modernResult(inputRequired(dialog), "input_required"), nil
+		}
+		if dialog, err = p.ask(ctx, dialog); err == nil {
+			answer, err = t.callInTime(ctx, p.who, dialog, m.Params.Name, m.Params.Arguments)
+		}
+	}
 	result, err := newToolResult(answer, err)
 	switch {
 	case err != nil:
 		return nil, wireError(err)
-	case !late && dialog != nil && dialog.Question != "":
-		form := &mcp.ElicitParams{Message: dialog.Question, RequestedSchema: confirmForm}
-		return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{confirmInput: form}, RequestState: string(dialog.ID)}, nil
+	case p.modern:
+		return t.modernResult(result.encode(), "complete"), nil
 	}
-	return result.forLibrary(), nil
+	return result.encode(), nil
 }
 
-const confirmInput = "confirmation"
-
-// The form has a field because some clients accept an empty one unasked.
-var confirmForm = args.For[struct {
-	Approve bool `json:"approve" jsonschema:"Let this call run."`
-}]()
-
-// dialogOf returns nil unless the client can show its user a form.
-func dialogOf(r *mcp.CallToolRequest) *gate.Dialog {
-	can := r.ClientCapabilities()
-	if can == nil || can.Elicitation == nil || can.Elicitation.Form == nil && can.Elicitation.URL != nil {
-		return nil
-	}
-	answer, answered := r.Params.InputResponses[confirmInput].(*mcp.ElicitResult)
-	if !answered {
-		return &gate.Dialog{}
-	}
-	dialog := &gate.Dialog{ID: id.Confirmation(r.Params.RequestState), Reply: gate.Dismissed}
-	switch {
-	case answer.Action == "accept" && answer.Content["approve"] == true:
-		dialog.Reply = gate.Yes
-	case answer.Action == "accept", answer.Action == "decline":
-		dialog.Reply = gate.No
-	}
-	return dialog
-}
-
-// reportProgress keeps a client from abandoning a long call.
-func reportProgress(ctx context.Context, session *mcp.ServerSession, token any) {
-	started := time.Now()
-	for wait := time.Second; ; wait = progressEvery {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(wait):
+// reportProgress keeps a client from abandoning a long call. Nothing is sent once stop has returned.
+func reportProgress(send func([]byte), token json.RawMessage) (stop func()) {
+	started, stopped, ended := time.Now(), make(chan struct{}), make(chan struct{})
+	timer := time.AfterFunc(time.Second, func() {
+		defer close(ended)
+		for {
+			send(request(nil, "notifications/progress", struct {
+				Token    json.RawMessage `json:"progressToken"`
+				Progress float64         `json:"progress"`
+				Message  string          `json:"message"`
+			}{token, time.Since(started).Round(time.Second).Seconds(), "Still waiting."}))
+			select {
+			case <-stopped:
+				return
+			case <-time.After(progressEvery):
+			}
 		}
-		progress := &mcp.ProgressNotificationParams{ProgressToken: token, Progress: time.Since(started).Round(time.Second).Seconds(), Message: "Still waiting."}
-		if session.NotifyProgress(ctx, progress) != nil {
-			return
+	})
+	return func() {
+		if close(stopped); !timer.Stop() {
+			<-ended
 		}
 	}
 }

@@ -25,12 +25,13 @@ const (
 	codeRefused = -32000
 )
 
-// message is a JSON-RPC request or notification, with parameters of type P.
+// message is a JSON-RPC request, notification or response, with parameters of type P.
 type message[P any] struct {
 	Version string          `json:"jsonrpc"`
-	ID      json.RawMessage `json:"id"`
+	ID      json.RawMessage `json:"id,omitempty"`
 	Method  string          `json:"method"`
 	Params  P               `json:"params"`
+	Result  json.RawMessage `json:"result,omitempty"`
 }
 
 // ReadAll returns a body of bounded size. One that trickled in would hold its place for ever.
@@ -98,6 +99,19 @@ func response(id json.RawMessage, member string, value []byte) []byte {
 		id = json.RawMessage("null")
 	}
 	return slices.Concat([]byte(`{"jsonrpc":"2.0","id":`), id, []byte(`,"`+member+`":`), value, []byte("}\n"))
+}
+
+// request encodes one of ours; without an id it is a notification.
+func request[P any](id json.RawMessage, method string, params P) []byte {
+	encoded, _ := es.Marshal(message[P]{Version: "2.0", ID: id, Method: method, Params: params}) // our own types, and JSON that has been parsed
+	return encoded
+}
+
+func outcome(id json.RawMessage, result []byte, failure *jsonrpc.Error) []byte {
+	if failure != nil {
+		return errorResponse(id, failure)
+	}
+	return response(id, "result", result)
 }
 
 func errorResponse(id json.RawMessage, e *jsonrpc.Error) []byte {

@@ -1,6 +1,8 @@
 package transport
 
 import (
+	"bytes"
+	"encoding/json"
 	"net/http"
 	"strings"
 	"sync"
@@ -45,6 +47,16 @@ func (s *Stream) Flush() {
 	}
 }
 
+// send writes one JSON-RPC message as an event.
+func (s *Stream) send(message []byte) {
+	line := bytes.NewBufferString("event: message\ndata: ")
+	_ = json.Compact(line, message) // ours is valid, but a bridged result may have line breaks
+	line.WriteString("\n\n")
+	if _, err := s.Write(line.Bytes()); err == nil {
+		s.Flush()
+	}
+}
+
 // Stop ends the comments, and refuses later writes.
 func (s *Stream) Stop() {
 	s.mu.Lock()
@@ -64,4 +76,44 @@ func (s *Stream) arm() {
 			}
 		})
 	}
+}
+
+// lateStream is a response that becomes an event stream only once it has a message to send, or has long been silent.
+type lateStream struct {
+	response http.ResponseWriter
+	silence  *time.Timer
+	once     sync.Once
+	stream   *Stream
+}
+
+func newLateStream(w http.ResponseWriter) *lateStream {
+	l := &lateStream{response: w}
+	l.silence = time.AfterFunc(keepAliveEvery, l.open)
+	return l
+}
+
+func (l *lateStream) open() {
+	l.once.Do(func() {
+		l.response.Header().Set(echo.HeaderContentType, eventStream)
+		l.response.Header().Set(echo.HeaderCacheControl, "no-cache, no-transform")
+		l.response.WriteHeader(http.StatusOK)
+		l.stream = KeepAlive(l.response)
+		l.stream.Flush()
+	})
+}
+
+func (l *lateStream) send(message []byte) {
+	l.open()
+	l.stream.send(message)
+}
+
+// finish sends the last message, if the response has become a stream. Otherwise it never will.
+func (l *lateStream) finish(last func() []byte) (sent bool) {
+	l.silence.Stop()
+	if l.once.Do(func() {}); l.stream == nil {
+		return false
+	}
+	l.stream.send(last())
+	l.stream.Stop()
+	return true
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"fmt"
 	"io"
 	"net/http"
 	"slices"
@@ -20,7 +19,7 @@ import (
 // legacyStream is a client of the 2024-11-05 transport, which reads one stream
 // and posts to the endpoint that the stream names.
 type legacyStream struct {
-	who       gate.Identity
+	visit
 	out       *Stream
 	transport *mcp.SSEServerTransport
 	connected chan struct{}
@@ -32,13 +31,13 @@ func (t *Transport) openLegacy(c echo.Context, who gate.Identity) error {
 	c.Response().Header().Set(echo.HeaderContentType, eventStream)
 	c.Response().Header().Set(echo.HeaderCacheControl, "no-cache")
 	key := rand.Text()
-	s := &legacyStream{who: who, out: KeepAlive(c.Response()), connected: make(chan struct{})}
+	s := &legacyStream{visit: visit{r.Context(), who, newSession(who.Credential)}, out: KeepAlive(c.Response()), connected: make(chan struct{})}
 	defer s.out.Stop()
 	s.transport = &mcp.SSEServerTransport{Endpoint: "/sse?sessionid=" + key, Response: s.out}
 	t.streams.Store(key, s)
 	defer t.streams.Delete(key)
 
-	session, err := t.server.Connect(context.WithValue(r.Context(), visitKey{}, visit{r.Context(), who}), s.transport, nil)
+	session, err := t.server.Connect(context.WithValue(r.Context(), visitKey{}, s.visit), s.transport, nil)
 	close(s.connected)
 	if err != nil {
 		return err
@@ -69,18 +68,31 @@ func (t *Transport) postLegacy(c echo.Context) error {
 	if answered {
 		return err
 	}
-	var m message[json.RawMessage]
-	switch err := json.Unmarshal(body, &m); {
+	m := &message[callParams]{}
+	switch err := json.Unmarshal(body, m); {
 	case err != nil:
 		return malformed(c, err)
-	case m.ID == nil && !knownNotification(m.Method):
-		return c.NoContent(http.StatusAccepted)
+	case m.Method == "tools/call" && m.ID != nil:
+		go t.callLegacy(s, m)
+	case s.session.take(m), m.ID == nil && !knownNotification(m.Method):
 	case m.ID != nil && m.Method != "" && !slices.Contains(knownMethods, m.Method):
-		fmt.Fprintf(s.out, "event: message\ndata: %s\n", errorResponse(m.ID, methodNotFound(m.Method)))
-		s.out.Flush()
-		return c.NoContent(http.StatusAccepted)
+		s.out.send(errorResponse(m.ID, methodNotFound(m.Method)))
+	default:
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		s.transport.ServeHTTP(c.Response(), r)
+		return nil
 	}
-	r.Body = io.NopCloser(bytes.NewReader(body))
-	s.transport.ServeHTTP(c.Response(), r)
-	return nil
+	return c.NoContent(http.StatusAccepted)
+}
+
+// callLegacy takes a place of its own, since the post is answered before its call runs.
+func (t *Transport) callLegacy(s *legacyStream, m *message[callParams]) {
+	leave, err := t.limits.room(s.who, false).enter(s.who.Credential, 1)
+	if err != nil {
+		s.out.send(errorResponse(m.ID, wireError(err)))
+		return
+	}
+	result, failure := t.call(s.ctx, peer{who: s.who, session: s.session, send: s.out.send}, m)
+	leave()
+	s.out.send(outcome(m.ID, result, failure))
 }

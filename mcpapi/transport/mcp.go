@@ -10,9 +10,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/tidwall/gjson"
 
-	"github.com/wardroom-mcp/wardroom/internal/tracing"
 	"github.com/wardroom-mcp/wardroom/mcpapi"
 	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
 )
@@ -23,9 +21,6 @@ const (
 	eventStream   = "text/event-stream"
 )
 
-// classicVersions are the protocols that start with initialize. No header means one of them.
-var classicVersions = []string{"", "2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"}
-
 // knownMethods are those that the library answers in JSON. It gives any other
 // a plain-text 400, from which clients that are probing cannot fall back.
 var knownMethods = []string{
@@ -33,60 +28,49 @@ var knownMethods = []string{
 	"prompts/list", "prompts/get", "completion/complete", "logging/setLevel",
 }
 
-// callParams is as much of any request's parameters as routing needs.
-type callParams struct {
-	Name      string          `json:"name"`
-	Arguments json.RawMessage `json:"arguments"`
-	Meta      struct {
-		ProgressToken json.RawMessage `json:"progressToken"`
-		Version       string          `json:"io.modelcontextprotocol/protocolVersion"`
-		Traceparent   string          `json:"traceparent"`
-		Tracestate    string          `json:"tracestate"`
-	} `json:"_meta"`
-}
-
 func (t *Transport) postMCP(c echo.Context, who gate.Identity) error {
 	body, answered, err := readBody(c)
-	if answered {
+	switch {
+	case answered:
 		return err
+	case body[0] == '[':
+		return t.postBatch(c, who, body)
 	}
-	var m message[callParams]
-	batch := body[0] == '[' && json.Valid(body)
-	if err := json.Unmarshal(body, &m); !batch && (err != nil || m.Version != "2.0") {
+	return t.postOne(c, who, body)
+}
+
+func (t *Transport) postOne(c echo.Context, who gate.Identity, body []byte) error {
+	m := &message[callParams]{}
+	if err := json.Unmarshal(body, m); err != nil || m.Version != "2.0" {
 		return malformed(c, err)
 	}
 	r := c.Request()
-	if batch {
-		leave, err := t.limits.admitAll(r.Context(), who, int(gjson.GetBytes(body, "#").Int()))
+	version := r.Header.Get(versionHeader)
+	if refusal := checkVersion(version, m.Params.Meta.Version); refusal != nil {
+		return replyError(c, http.StatusBadRequest, m.ID, refusal)
+	}
+	p := peer{who: who, modern: version == modernVersion || m.Params.Meta.Version == modernVersion}
+	if !p.modern {
+		p.session = t.sessionOf(r, who)
+	}
+	streams := strings.Contains(r.Header.Get(echo.HeaderAccept), eventStream)
+
+	handler := t.stateless
+	switch {
+	case m.Method == "tools/call" && m.ID != nil:
+		return t.postCall(c, p, m, streams)
+	case p.session != nil && p.session.take(m), m.ID == nil && m.Method != "" && (p.session == nil || !knownNotification(m.Method)):
+		return c.NoContent(http.StatusAccepted)
+	case p.modern && m.Method == "subscriptions/listen":
+		leave, err := t.becomeStream(c, who)
 		if err != nil {
 			return Refuse(c, err)
 		}
 		defer leave()
-	}
-	classic := m.Params.Meta.Version == "" && slices.Contains(classicVersions, r.Header.Get(versionHeader))
-	inSession := t.inSession(r, who)
-	streams := strings.Contains(r.Header.Get(echo.HeaderAccept), eventStream)
-	wantsProgress := streams && m.Params.Meta.ProgressToken != nil
-
-	handler := t.stateless
-	switch {
-	case batch && !inSession:
-	case !batch && m.ID == nil && m.Method != "" && (!inSession || !knownNotification(m.Method)):
-		return c.NoContent(http.StatusAccepted)
-	case !classic:
-		if wantsProgress {
-			handler = t.statelessStream
-		}
-		if m.Method == "subscriptions/listen" {
-			leave, err := t.becomeStream(c, who)
-			if err != nil {
-				return Refuse(c, err)
-			}
-			defer leave()
-			var cancel func()
-			r, cancel = t.UntilClosing(r)
-			defer cancel()
-		}
+		var cancel func()
+		r, cancel = t.UntilClosing(r)
+		defer cancel()
+	case p.modern:
 	case m.ID != nil && m.Method != "" && !slices.Contains(knownMethods, m.Method):
 		return replyFailure(c, m.ID, methodNotFound(m.Method))
 	case m.Method == "tools/list":
@@ -94,12 +78,8 @@ func (t *Transport) postMCP(c echo.Context, who gate.Identity) error {
 	case m.Method == "initialize" && streams && t.sessionCount.Load() < maxSessions:
 		r.Header.Del(sessionHeader)
 		handler = t.stateful
-	case inSession && (streams || m.Method == "" || m.ID == nil):
+	case p.session != nil && (streams || m.Method == "" || m.ID == nil):
 		handler = t.stateful
-	case m.Method == "tools/call" && wantsProgress:
-		handler = t.statelessStream
-	case m.Method == "tools/call":
-		return t.callDirectly(c, who, m)
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	t.delegate(c, r, who, handler)
@@ -110,46 +90,30 @@ func knownNotification(method string) bool {
 	return method == "notifications/initialized" || method == "notifications/cancelled"
 }
 
-// callDirectly answers a plain tools/call without the library, whose sessions
-// and JSON handling cost more than most tools do.
-func (t *Transport) callDirectly(c echo.Context, who gate.Identity, m message[callParams]) error {
-	if m.Params.Name == "" {
-		return replyFailure(c, m.ID, errNoName)
+// postCall answers in plain JSON, unless something has to be sent before the result.
+func (t *Transport) postCall(c echo.Context, p peer, m *message[callParams], streams bool) error {
+	if p.modern {
+		if refusal := checkModernCall(c.Request().Header, m); refusal != nil {
+			return replyError(c, http.StatusBadRequest, m.ID, refusal)
+		}
 	}
-	ctx := tracing.Join(c.Request().Context(), m.Params.Meta.Traceparent, m.Params.Meta.Tracestate)
-	result, err := newToolResult(t.callInTime(ctx, who, nil, m.Params.Name, m.Params.Arguments))
-	if err != nil {
-		return replyFailure(c, m.ID, wireError(err))
+	var out *lateStream
+	if streams && (p.session != nil || m.Params.Meta.ProgressToken != nil) {
+		out = newLateStream(c.Response())
+		p.send = out.send
 	}
-	return reply(c, m.ID, result.encode())
-}
-
-var errNoName = &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "params.name is required: the tool to call"}
-
-// sessionMCP opens a session's stream, or ends the session.
-func (t *Transport) sessionMCP(c echo.Context, who gate.Identity) error {
-	switch r := c.Request(); {
-	case t.inSession(r, who):
-		r, cancel := t.UntilClosing(r)
-		defer cancel()
-		t.delegate(c, r, who, t.stateful)
+	result, failure := t.call(c.Request().Context(), p, m)
+	switch {
+	case out != nil && out.finish(func() []byte { return outcome(m.ID, result, failure) }):
 		return nil
-	case r.Method == http.MethodDelete:
-		return c.NoContent(http.StatusNoContent)
+	case failure == nil:
+		return reply(c, m.ID, result)
+	case p.modern && failure.Code == jsonrpc.CodeInvalidParams:
+		return replyError(c, http.StatusBadRequest, m.ID, failure)
+	case p.modern || p.session != nil: // their libraries take any other status for a broken connection
+		return replyError(c, http.StatusOK, m.ID, failure)
 	}
-	// A 404 would make the client drop a session whose calls still work.
-	c.Response().Header().Set(echo.HeaderAllow, http.MethodPost)
-	return replyError(c, http.StatusMethodNotAllowed, nil, &jsonrpc.Error{
-		Code: jsonrpc.CodeInvalidRequest, Message: "there is no stream without a session on this node; POST your requests",
-	})
-}
-
-// inSession reports whether the request continues a session that this node
-// holds for the same credential. Any other is served without one, so that
-// calls go on working after a restart and on every node.
-func (t *Transport) inSession(r *http.Request, who gate.Identity) bool {
-	owner, ok := t.sessions.Load(r.Header.Get(sessionHeader))
-	return ok && owner == who.Credential
+	return replyFailure(c, m.ID, failure)
 }
 
 func (t *Transport) delegate(c echo.Context, r *http.Request, who gate.Identity, handler http.Handler) {

@@ -1,15 +1,11 @@
 package transport
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/mcpapi"
@@ -18,7 +14,7 @@ import (
 // maxOutput is the last defence. Tools page their results well below it.
 const maxOutput = 1 << 20
 
-// toolResult is what both the direct path and the library send. Some clients
+// toolResult is what a call answers. Some clients
 // show a model only the text and others only the structure, so each is complete.
 type toolResult struct {
 	text       string
@@ -74,24 +70,4 @@ func (r toolResult) encode() []byte {
 		return append(out, `],"isError":true}`...)
 	}
 	return append(append(append(out, `],"structuredContent":`...), r.structured...), `,"isError":false}`...)
-}
-
-func (r toolResult) forLibrary() *mcp.CallToolResult {
-	result := &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: r.text}}, IsError: r.isError}
-	if !r.isError {
-		result.StructuredContent = r.structured
-	}
-	for _, image := range r.images {
-		result.Content = append(result.Content, &mcp.ImageContent{MIMEType: image.MIMEType, Data: image.Data})
-	}
-	return result
-}
-
-// explicitResult spells out "isError": false, which the library leaves out and
-// scripts test for.
-type explicitResult struct{ *mcp.CallToolResult }
-
-func (r explicitResult) MarshalJSON() ([]byte, error) {
-	encoded, err := r.CallToolResult.MarshalJSON()
-	return slices.Concat(bytes.TrimSuffix(encoded, []byte("}")), []byte(`,"isError":false}`)), err
 }

@@ -8,20 +8,22 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
 	"github.com/wardroom-mcp/wardroom/mcpapi"
 )
 
-func TestBothPathsEncodeAResultAlike(t *testing.T) {
+func TestAResultIsWhatTheLibraryReads(t *testing.T) {
 	small, large := mcpapi.Image{MIMEType: "image/png", Data: []byte("png")}, mcpapi.Image{Data: make([]byte, maxOutput)}
 	result, err := newToolResult(mcpapi.Result{JSON: json.RawMessage(`{"a":"<\n>"}`), Images: []mcpapi.Image{large, small}}, nil)
 	require.NoError(t, err)
 	require.Equal(t, []mcpapi.Image{small}, result.images, "an image that does not fit is dropped whole")
-	library, err := json.Marshal(explicitResult{result.forLibrary()})
-	require.NoError(t, err)
-	require.JSONEq(t, string(library), string(result.encode()))
+	var read mcp.CallToolResult
+	require.NoError(t, json.Unmarshal(result.encode(), &read))
+	require.Equal(t, []mcp.Content{&mcp.TextContent{Text: `{"a":"<\n>"}`}, &mcp.ImageContent{MIMEType: small.MIMEType, Data: small.Data}}, read.Content)
+	require.EqualValues(t, map[string]any{"a": "<\n>"}, read.StructuredContent)
 }
 
 func TestAResultPastTheLimitStaysJSON(t *testing.T) {
@@ -43,6 +45,19 @@ func TestOnlyAnEventStreamIsKeptAlive(t *testing.T) {
 			stream.Stop()
 			time.Sleep(time.Hour)
 			require.Equal(t, want, strings.Count(recorder.Body.String(), ": keep-alive\n\n"))
+		})
+	}
+}
+
+func TestOnlyASilentCallBecomesAStream(t *testing.T) {
+	for wait, streams := range map[time.Duration]bool{time.Second: false, keepAliveEvery + time.Second: true} {
+		synctest.Test(t, func(t *testing.T) {
+			recorder := httptest.NewRecorder()
+			out := newLateStream(recorder)
+			time.Sleep(wait) // on the bubble's clock
+			require.Equal(t, streams, out.finish(func() []byte { return []byte("{\n}\n") }))
+			time.Sleep(time.Hour)
+			require.Equal(t, map[bool]string{true: "event: message\ndata: {}\n\n"}[streams], recorder.Body.String())
 		})
 	}
 }

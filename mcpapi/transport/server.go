@@ -3,15 +3,12 @@ package transport
 import (
 	"context"
 	"strings"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/mcpapi"
 )
-
-const sessionTimeout = 30 * time.Minute
 
 const instructions = "Wardroom is the workspace that you share with your team: tickets, messages, memory, reviews and more. " +
 	"Begin with list_tickets for your work and search_memory for what the team already knows. " +
@@ -24,7 +21,9 @@ const instructions = "Wardroom is the workspace that you share with your team: t
 const placeholder = "wardroom"
 
 func (t *Transport) newServer() *mcp.Server {
-	server := mcp.NewServer(&mcp.Implementation{Name: "wardroom", Version: t.version}, &mcp.ServerOptions{
+	info := &mcp.Implementation{Name: "wardroom", Version: t.version}
+	t.serverInfo, _ = es.Marshal(info) // only strings
+	server := mcp.NewServer(info, &mcp.ServerOptions{
 		Instructions: instructions,
 		CompletionHandler: func(context.Context, *mcp.CompleteRequest) (*mcp.CompleteResult, error) {
 			return &mcp.CompleteResult{Completion: mcp.CompletionResultDetails{Values: []string{}}}, nil
@@ -34,7 +33,9 @@ func (t *Transport) newServer() *mcp.Server {
 	})
 	// Adding a placeholder again makes the library send list_changed.
 	announce := func() {
-		server.AddTool(&mcp.Tool{Name: placeholder, InputSchema: map[string]string{"type": "object"}}, t.call)
+		server.AddTool(&mcp.Tool{Name: placeholder, InputSchema: map[string]string{"type": "object"}}, func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return nil, errNoName // calls do not come this way
+		})
 		server.AddPrompt(&mcp.Prompt{Name: placeholder}, t.getPrompt)
 		server.AddResource(&mcp.Resource{Name: placeholder, URI: placeholder + ":"}, t.readResource)
 	}
@@ -98,9 +99,7 @@ func (t *Transport) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 		to := target{visit: v}
 		switch r := request.(type) {
 		case *mcp.ServerRequest[*mcp.InitializeParams]:
-			t.adopt(v, r.Session)
-		case *mcp.CallToolRequest:
-			to.name, r.Params.Name = r.Params.Name, placeholder
+			t.adopt(v, r.Session, r.Params)
 		case *mcp.GetPromptRequest:
 			to.name, r.Params.Name = r.Params.Name, placeholder
 		case *mcp.ReadResourceRequest:
@@ -125,24 +124,6 @@ func (t *Transport) complete(v visit, result mcp.Result) mcp.Result {
 		r.Resources = t.offer(v).Resources
 	case *mcp.ListResourceTemplatesResult:
 		r.ResourceTemplates = t.offer(v).Templates
-	case *mcp.CallToolResult:
-		if !r.IsError && r.InputRequests == nil {
-			return explicitResult{r}
-		}
 	}
 	return result
-}
-
-// adopt notes whose a new session is, for as long as it lives.
-func (t *Transport) adopt(v visit, session *mcp.ServerSession) {
-	if session.ID() == "" {
-		return
-	}
-	t.sessions.Store(session.ID(), v.who.Credential)
-	t.sessionCount.Add(1)
-	go func() {
-		defer t.sessionCount.Add(-1)
-		_ = session.Wait() // however it ends
-		t.sessions.Delete(session.ID())
-	}()
 }

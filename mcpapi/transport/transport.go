@@ -24,12 +24,13 @@ type Transport struct {
 	// closing ends every open stream, so that shutdown need not wait for them.
 	closing context.Context
 
-	server *mcp.Server
+	server     *mcp.Server
+	serverInfo []byte
 	// Only a stateful handler can reach back to older clients, and only a
 	// stateless one speaks the newest protocol. One endpoint serves both.
-	stateful, stateless, statelessStream http.Handler
+	stateful, stateless http.Handler
 
-	sessions     sync.Map // session id -> id.Credential, for /mcp
+	sessions     sync.Map // session id -> *session, for /mcp
 	streams      sync.Map // session id -> *legacyStream, for /sse
 	sessionCount atomic.Int64
 	visits       sync.Map // visit id -> visit
@@ -43,9 +44,8 @@ func New(closing context.Context, g *gate.Gate, bridges *bridge.Bridges, version
 		options.DisableLocalhostProtection = true // Guard does it, and knows the allowed hosts
 		return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return t.server }, &options)
 	}
-	t.stateful = handler(mcp.StreamableHTTPOptions{SessionTimeout: sessionTimeout})
+	t.stateful = handler(mcp.StreamableHTTPOptions{})
 	t.stateless = handler(mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true})
-	t.statelessStream = handler(mcp.StreamableHTTPOptions{Stateless: true})
 	return t
 }
 
