@@ -2,7 +2,7 @@ version: "2"
 
 run:
   tests: true
-  build-tags: [realclients]
+  build-tags: [realclients, newerpostgres]
   allow-parallel-runners: true
 
 linters:

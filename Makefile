@@ -12,7 +12,7 @@ RELEASE       = wardroom-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 # The clients' packages, if there is a lock file to install them from.
 CLIENT_MODULES := $(patsubst %/package-lock.json,%/node_modules,$(wildcard $(CLIENTS)/package-lock.json))
 
-.PHONY: build run test test-quick test-eventstore test-faults test-mutants test-clients test-drain fuzz lint bench generate install dist needs-run needs-rigs needs-test
+.PHONY: build run test test-quick test-eventstore test-faults test-mutants test-clients test-postgres-upgrade test-drain fuzz lint bench generate install dist needs-run needs-rigs needs-test
 
 build:
 	go build $(BUILD_FLAGS) -ldflags '-X github.com/wardroom-mcp/wardroom/cmd/internal/app.Version=$(VERSION)' -o bin/wardroom ./cmd/wardroom
@@ -46,6 +46,10 @@ test-faults: needs-run
 
 test-mutants: needs-run
 	.ci/mutants
+
+# NEWER_POSTGRES is the bin folder of a later major version than the host's own.
+test-postgres-upgrade: needs-run
+	go test -count=1 -tags newerpostgres ./cmd/wardroom -run NewerPostgres
 
 test-drain: needs-run
 	WARDROOM_DRAIN=2000 go test -count=1 -v -run TestAgentsDrain ./cmd/internal/e2e

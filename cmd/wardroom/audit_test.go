@@ -4,7 +4,6 @@ import (
 	"archive/zip"
 	"crypto/rand"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,7 +16,6 @@ import (
 	"github.com/wardroom-mcp/wardroom/cmd/internal/app"
 	"github.com/wardroom-mcp/wardroom/commands/provenance"
 	"github.com/wardroom-mcp/wardroom/domain/es"
-	"github.com/wardroom-mcp/wardroom/eventstore/localpg"
 	"github.com/wardroom-mcp/wardroom/eventstore/seal"
 	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
 )
@@ -155,12 +153,10 @@ func TestARestoreGivesTheSameAnswersAndRepeatsNothing(t *testing.T) {
 	archive, err := zip.OpenReader(file)
 	require.NoError(t, err)
 	defer archive.Close()
-	dump, err := fs.ReadFile(archive, "database.dump")
+	dump, err := archive.Open("database.sql.gz")
 	require.NoError(t, err)
-	program, err := localpg.Program("pg_restore")
-	require.NoError(t, err)
-	unpack := exec.Command(program, "--file=-")
-	unpack.Stdin = strings.NewReader(string(dump))
+	unpack := exec.Command("gzip", "--decompress")
+	unpack.Stdin = dump
 	plain := succeeds(t, unpack)
 	require.Contains(t, plain, event.ID)
 	require.NotContains(t, plain, secret)

@@ -90,7 +90,7 @@ func findInstallation(dirs []string, version string) (installation, error) {
 	switch {
 	case version != anyVersion:
 		return installation{}, fmt.Errorf(
-			"the data was written by Postgres %s, which is not installed (found: %s): install that version, or convert the data with pg_upgrade; nothing was changed",
+			"the data was written by Postgres %s, which is not installed (found: %s): install that version, and then to leave it make a backup and restore that into a new folder; nothing was changed",
 			version, cmp.Or(strings.Join(names, ", "), "none"))
 	case len(found) == 0:
 		return installation{}, fmt.Errorf("no Postgres server is installed: %s", installAdvice())

@@ -2,6 +2,7 @@ package backup
 
 import (
 	"archive/zip"
+	"compress/gzip"
 	"context"
 	"encoding/json"
 	"errors"
@@ -59,7 +60,32 @@ func (a *Archive) check() error {
 	if a.manifest.LogHead > 0 {
 		err = a.checkSum(logName)
 	}
-	return errors.Join(err, a.checkSum(dumpName))
+	return errors.Join(err, a.checkSum(a.databaseName()))
+}
+
+func (a *Archive) databaseName() string {
+	if _, err := fs.Stat(a, dumpName); err == nil {
+		return dumpName
+	}
+	return scriptName
+}
+
+// writeScript writes the SQL that makes the database.
+func (a *Archive) writeScript(ctx context.Context, to io.Writer) error {
+	name := a.databaseName()
+	file, err := a.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if name == dumpName {
+		return run(ctx, "pg_restore", "", file, to, "--no-owner", "--no-privileges", "--file=-")
+	}
+	script, err := gzip.NewReader(file)
+	if err == nil {
+		_, err = io.Copy(to, script) //nolint:gosec // its user trusts a backup with more: its SQL is run
+	}
+	return err
 }
 
 func (a *Archive) checkSum(name string) error {
@@ -114,12 +140,7 @@ func (a *Archive) Load(ctx context.Context, databaseURL string) (Restored, error
 	} else if used {
 		return r, errors.New("the database already has the schema wardroom; restore into an empty one")
 	}
-	dump, err := a.Open(dumpName)
-	if err != nil {
-		return r, err
-	}
-	defer dump.Close()
-	if err := run(ctx, "pg_restore", databaseURL, dump, nil, "--no-owner", "--no-privileges", "--single-transaction"); err != nil {
+	if err := runScript(ctx, databaseURL, func(to io.Writer) error { return a.writeScript(ctx, to) }); err != nil {
 		return r, err
 	}
 	if a.manifest.LogHead > 0 {

@@ -4,30 +4,26 @@ package backup
 
 import (
 	"archive/zip"
-	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
-	"maps"
-	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/eventstore"
-	"github.com/wardroom-mcp/wardroom/eventstore/localpg"
 	"github.com/wardroom-mcp/wardroom/migrations"
 )
 
 const (
 	manifestName = "manifest.json"
-	dumpName     = "database.dump"
+	// scriptName is plain SQL, since only a pg_restore as new as its pg_dump reads any other form.
+	scriptName = "database.sql.gz"
+	// dumpName is what format 1 has in its place.
+	dumpName = "database.dump"
 )
 
 // Manifest says where a backup came from.
@@ -80,13 +76,13 @@ func Write(ctx context.Context, w io.Writer, from Source) (err error) {
 			return err
 		}
 	}
-	if entry, err = add(dumpName); err != nil {
+	if entry, err = add(scriptName); err != nil {
 		return err
 	}
 	// Read models are rebuilt, and logins belong to one Postgres.
-	err = run(ctx, "pg_dump", from.DatabaseURL, nil, entry, "--format=custom", "--compress=1", "--schema="+migrations.Schema,
+	err = run(ctx, "pg_dump", from.DatabaseURL, nil, entry, "--format=plain", "--compress=1", "--no-owner", "--no-privileges", "--schema="+migrations.Schema,
 		"--no-unlogged-table-data", "--exclude-table-data=wardroom.analysts", "--exclude-table-data=wardroom.river_leader",
-		"--exclude-table-data=wardroom.nodes")
+		"--exclude-table-data=wardroom.nodes", "--exclude-table-data=wardroom.log_index")
 	if err == nil && from.Log != nil {
 		if entry, err = archive.Create(logName); err == nil {
 			err = writeLog(ctx, entry, from.Log)
@@ -96,30 +92,4 @@ func Write(ctx context.Context, w io.Writer, from Source) (err error) {
 		return err
 	}
 	return archive.Close()
-}
-
-func run(ctx context.Context, name, databaseURL string, in io.Reader, out io.Writer, flags ...string) error {
-	failed := es.Refusal("backup_failed", "")
-	program, err := localpg.Program(name)
-	if err != nil {
-		return failed.Withf("%v", err)
-	}
-	u, err := url.Parse(databaseURL)
-	if err != nil || !strings.HasPrefix(u.Scheme, "postgres") {
-		return failed.Withf("%s needs --database-url in the form postgres://user:password@host/database", name)
-	}
-	// Anyone can read a command line, and libpq refuses the pool's settings.
-	query := u.Query()
-	password, _ := u.User.Password()
-	password = cmp.Or(query.Get("password"), password, os.Getenv("PGPASSWORD"))
-	maps.DeleteFunc(query, func(key string, _ []string) bool { return key == "password" || strings.HasPrefix(key, "pool_") })
-	u.User, u.RawQuery = url.User(u.User.Username()), strings.ReplaceAll(query.Encode(), "+", "%20")
-
-	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, program, append(flags, "--no-password", "--dbname="+u.String())...)
-	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = append(os.Environ(), "PGPASSWORD="+password), in, out, &stderr
-	if err := cmd.Run(); err != nil {
-		return failed.Withf("%s: %v: %.1000s", name, err, bytes.TrimSpace(stderr.Bytes()))
-	}
-	return nil
 }
