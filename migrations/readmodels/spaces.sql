@@ -47,10 +47,10 @@ CREATE TABLE todo_lists (
     PRIMARY KEY (workspace_id, conversation_id)
 );
 
--- What reached each agent. An item is unread until the agent's mark has passed it.
+-- What reached an agent, or an audience. An item is unread until the agent's mark has passed it.
 CREATE TABLE inbox_items (
     workspace_id text NOT NULL,
-    agent_id     text COLLATE "C" NOT NULL,
+    recipient    text COLLATE "C" NOT NULL,
     position     bigint NOT NULL, -- in the log
     id           text COLLATE "C" NOT NULL,
     kind         text NOT NULL,
@@ -58,7 +58,18 @@ CREATE TABLE inbox_items (
     created_at   timestamptz NOT NULL,
     message_id   text COLLATE "C",
     ticket_id    text COLLATE "C",
-    PRIMARY KEY (agent_id, workspace_id, position)
+    PRIMARY KEY (recipient, workspace_id, position)
+);
+
+CREATE INDEX ON inbox_items (id);
+
+-- The sets of agents that messages have reached together, so that such a message is one item.
+CREATE TABLE inbox_audiences (
+    workspace_id text NOT NULL,
+    id           text COLLATE "C" NOT NULL, -- a hash of the readers
+    readers      text[] NOT NULL,
+    latest       bigint NOT NULL, -- position of its newest item
+    PRIMARY KEY (id, workspace_id)
 );
 
 CREATE TABLE inbox_agents (
@@ -87,4 +98,4 @@ CREATE INDEX ON messages (conversation_id, workspace_id, position);
 CREATE INDEX ON messages (position);
 -- Each search reads the whole pending list, so that is kept short.
 CREATE INDEX ON messages USING gin (terms) WITH (gin_pending_list_limit = 256);
-CREATE INDEX ON inbox_items (id);
+CREATE INDEX ON inbox_audiences (workspace_id, latest);

@@ -23,9 +23,7 @@ var inboxes = []projections.Handler{
 	projections.On(func(b *pgx.Batch, m es.Meta, e roster.AgentProfileChanged) { name(b, m, e.AgentID, e.Name) }),
 	projections.On(func(b *pgx.Batch, m es.Meta, e roster.AgentRemoved) { name(b, m, e.AgentID, "") }),
 	projections.On(func(b *pgx.Batch, m es.Meta, e inbox.Acknowledged) {
-		// Onwards from the mark, since a rebuild has no index of ids yet.
-		b.Queue(`UPDATE inbox_agents SET read_through = coalesce((SELECT position FROM inbox_items
-				WHERE agent_id = $2 AND workspace_id = $1 AND position > read_through AND id = $3 ORDER BY position LIMIT 1), read_through)
+		b.Queue(`UPDATE inbox_agents SET read_through = greatest(read_through, (SELECT position FROM inbox_items WHERE id = $3 AND workspace_id = $1 LIMIT 1))
 			WHERE agent_id = $2 AND workspace_id = $1`, m.Workspace, m.AggregateID(), e.Through)
 	}),
 
@@ -92,22 +90,30 @@ func tell(b *pgx.Batch, m es.Meta, agent id.Agent, kind string) {
 	}
 }
 
-// giving is the statement that gives messages to readers. An agent that is named twice keeps its first item.
-func giving(readers string) string {
-	return `INSERT INTO inbox_items SELECT workspace, reader, position, item, kind, sender, at, message, ticket
-		FROM unnest($1::text[], $2::bigint[], $3::text[], $4::text[], $5::text[], $6::timestamptz[], $7::text[], $8::text[], $9::text[], $10::json[], $11::json[])
-			AS said (workspace, position, item, kind, sender, at, message, ticket, space, signs, names),
-			LATERAL (SELECT origin, participants FROM spaces WHERE id = space AND workspace_id = workspace OFFSET 0) AS s, ` + readers + ` AS readers (reader)
-		WHERE reader <> sender AND (origin <> '` + string(space.AgentDM) + `' OR reader = ANY (participants)) ON CONFLICT DO NOTHING`
-}
+// said is a batch's messages with their spaces.
+const said = `unnest($1::text[], $2::bigint[], $3::text[], $4::text[], $5::text[], $6::timestamptz[], $7::text[], $8::text[], $9::text[], $10::json[], $11::json[])
+		AS said (workspace, position, item, kind, sender, at, message, ticket, space, signs, names),
+	LATERAL (SELECT origin <> '` + string(space.AgentDM) + `' AS open, participants FROM spaces WHERE id = space AND workspace_id = workspace OFFSET 0) AS s`
 
-var (
-	toMentioned = giving(`LATERAL (SELECT DISTINCT ON (sign) agent_id
-		FROM ROWS FROM (json_array_elements_text(signs), json_array_elements_text(names)) AS mentions (sign, named),
-			LATERAL (SELECT agent_id FROM inbox_agents WHERE name = named AND workspace_id = workspace OFFSET 0) AS a ORDER BY sign, length(named) DESC)`)
-	toFollowers = giving(`unnest(participants || ARRAY(SELECT agent_id FROM inbox_followers
-		WHERE subject_id IN (space, ticket) AND workspace_id = workspace AND since < position AND agent_id <> ALL (participants)) COLLATE "default")`)
-)
+// An agent that is named twice keeps its first item.
+const toMentioned = `INSERT INTO inbox_items SELECT workspace, reader, position, item, kind, sender, at, message, ticket FROM ` + said + `,
+		LATERAL (SELECT DISTINCT ON (sign) agent_id
+			FROM ROWS FROM (json_array_elements_text(signs), json_array_elements_text(names)) AS mentions (sign, named),
+				LATERAL (SELECT agent_id FROM inbox_agents WHERE name = named AND workspace_id = workspace OFFSET 0) AS a ORDER BY sign, length(named) DESC) AS readers (reader)
+	WHERE reader <> sender AND (open OR reader = ANY (participants)) ON CONFLICT DO NOTHING`
+
+// A message that is for more than three goes to an audience. That keeps the sender, so that it is the same whoever of them writes.
+const toFollowers = `WITH sent AS MATERIALIZED (
+		SELECT said.*, readers, CASE WHEN cardinality(readers) > 3 THEN left(encode(sha256(convert_to(readers::text, 'UTF8')), 'base64'), 22) END AS audience
+		FROM ` + said + `, LATERAL (SELECT participants || ARRAY(SELECT agent_id FROM inbox_followers
+			WHERE open AND subject_id IN (space, ticket) AND workspace_id = workspace AND since < position AND agent_id <> ALL (participants) ORDER BY 1) COLLATE "default"
+			OFFSET 0) AS r (readers)),
+	audiences AS (
+		INSERT INTO inbox_audiences SELECT DISTINCT ON (audience, workspace) workspace, audience, readers, position
+		FROM sent WHERE audience IS NOT NULL ORDER BY audience, workspace, position DESC
+		ON CONFLICT (id, workspace_id) DO UPDATE SET latest = greatest(inbox_audiences.latest, excluded.latest))
+	INSERT INTO inbox_items SELECT workspace, recipient, position, item, kind, sender, at, message, ticket
+	FROM sent, unnest(CASE WHEN audience IS NULL THEN array_remove(readers, sender) ELSE ARRAY[audience] END) AS recipient ON CONFLICT DO NOTHING`
 
 // deliver gives a message to its space's participants and followers, to the
 // agent of the ticket that it comments on, and to those whom it mentions.
