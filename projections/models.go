@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -29,12 +28,16 @@ type Models struct {
 	store     eventstore.Store
 	db        *pgxpool.Pool // for queries
 	own       *pgxpool.Pool // for the followers, which readers must not starve
-	needs     sync.Map      // from a query's text to its []*Projection
+
+	connections int
+	statements  sync.Map      // from a query's text to its *statement
+	slowTurns   chan struct{} // held by the slow queries that run, so that fast ones find a connection
 }
 
 // Open connects. Queries need Build first, and a router that runs the Followers.
 func Open(ctx context.Context, config *pgxpool.Config, store eventstore.Store, all ...*Projection) (_ *Models, err error) {
 	m := &Models{all: all, store: store, followers: map[*Projection]*follow.Follower{}}
+	m.connections, m.slowTurns = int(config.MaxConns), make(chan struct{}, max(config.MaxConns/4, 1))
 	config = config.Copy()
 	config.ConnConfig.RuntimeParams["search_path"] = searchPath(all, (*Projection).schema)
 	config.ConnConfig.RuntimeParams["jit"] = "off" // compiling a list's query takes longer than running it
@@ -103,16 +106,6 @@ func (m *Models) Fresh(ctx context.Context, needed ...*Projection) (*pgxpool.Poo
 
 // Head returns a position that the read models of any later query have all reached. Past it, one may be ahead of another.
 func (m *Models) Head(ctx context.Context) (es.Position, error) { return m.store.Head(ctx) }
-
-// freshFor is Fresh for the read models whose tables a query names.
-func (m *Models) freshFor(ctx context.Context, sql string) (*pgxpool.Pool, error) {
-	needed, known := m.needs.Load(sql)
-	if !known {
-		needed = slices.DeleteFunc(slices.Clone(m.all), func(p *Projection) bool { return !p.namedIn(sql) })
-		m.needs.Store(sql, needed)
-	}
-	return m.Fresh(ctx, needed.([]*Projection)...)
-}
 
 // CatchUp waits for each read model however far behind it is, unless something stops it.
 func (m *Models) CatchUp(ctx context.Context) {

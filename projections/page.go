@@ -64,12 +64,11 @@ func List[T any, K int64 | string](ctx context.Context, m *Models, set Keyset[T,
 	if err != nil {
 		return list, err
 	}
-	db, err := m.freshFor(ctx, sql)
+	rows, done, err := m.query(ctx, sql, append([]any{after, set.Limit + 1}, args...)...)
 	if err != nil {
 		return list, err
 	}
-	rows, _ := db.Query(ctx, sql, append([]any{after, set.Limit + 1}, args...)...)
-	defer rows.Close()
+	defer done()
 	budget := NewBudget(set.MaxBytes)
 	for rows.Next() {
 		item, err := pgx.RowToStructByNameLax[T](rows)

@@ -11,11 +11,11 @@ import (
 // by name, or notFound. Like All and List, it first waits for the read
 // models whose tables the query names, so it reads the caller's own writes.
 func One[T any](ctx context.Context, m *Models, notFound error, sql string, args ...any) (T, error) {
-	db, err := m.freshFor(ctx, sql)
+	rows, done, err := m.query(ctx, sql, args...)
 	if err != nil {
 		return *new(T), err
 	}
-	rows, _ := db.Query(ctx, sql, args...)
+	defer done()
 	row, err := pgx.CollectOneRow(rows, pgx.RowToStructByNameLax[T])
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = notFound
@@ -25,10 +25,10 @@ func One[T any](ctx context.Context, m *Models, notFound error, sql string, args
 
 // All returns every row that a query selects. Use List where there can be many.
 func All[T any](ctx context.Context, m *Models, sql string, args ...any) ([]T, error) {
-	db, err := m.freshFor(ctx, sql)
+	rows, done, err := m.query(ctx, sql, args...)
 	if err != nil {
 		return nil, err
 	}
-	rows, _ := db.Query(ctx, sql, args...)
+	defer done()
 	return pgx.CollectRows(rows, pgx.RowToStructByNameLax[T])
 }
