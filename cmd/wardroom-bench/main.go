@@ -38,6 +38,7 @@ var suites = []suite{
 	{"delivery", delivery},
 	{"proofs", proofs},
 	{"cohorts", cohorts},
+	{"mixed", mixed},
 	{"scale", scale},
 }
 
@@ -59,7 +60,7 @@ func main() {
 	pflag.StringSliceVar(&o.only, "only", nil, "Run only this suite, or one of its rows, as in tickets/get_ticket")
 	pflag.IntVar(&o.rounds, "rounds", 5, "Rounds for each row")
 	pflag.DurationVar(&o.duration, "duration", 2*time.Second, "Length of one round, in whole seconds")
-	pflag.IntVar(&o.tickets, "tickets", 100_000, "Tickets in the scale suite's large workspace, with ten events each")
+	pflag.IntVar(&o.tickets, "tickets", 100_000, "Tickets in the large workspace of the mixed and scale suites, with ten events each")
 	pflag.BoolVar(&o.json, "json", false, "Print JSON, with every round")
 	pflag.Parse()
 

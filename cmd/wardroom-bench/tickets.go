@@ -30,27 +30,32 @@ func tickets(ctx context.Context, r *rig) ([]comparison, error) {
 	}
 	selectOne := r.pgbench(fmt.Sprintf("\\set id random(1, %d)\nSELECT * FROM bench.tickets WHERE id = :id;", seededTickets))
 
-	create := r.tool("create_ticket", func(body []byte, n int64) []byte {
-		return fmt.Appendf(body, `{"title":"Ticket %d","description":"%s"}`, n, description)
-	})
+	create := func(kind clientKind) probe {
+		return r.toolAs(kind, "create_ticket", func(body []byte, n int64) []byte {
+			return fmt.Appendf(body, `{"title":"Ticket %d","description":"%s"}`, n, description)
+		})
+	}
 	keyed := r.tool("create_ticket", func(body []byte, n int64) []byte {
 		return fmt.Appendf(body, `{"title":"Ticket %d","description":"%s","idempotency_key":"key-%[1]d"}`, n, description)
 	})
 	anyTicket := func(body []byte, _ int64) []byte {
 		return fmt.Appendf(body, `{"ticket_id":"%s"}`, ids[rand.N(len(ids))])
 	}
-	get := r.tool("get_ticket", anyTicket)
+	get := func(kind clientKind) probe { return r.toolAs(kind, "get_ticket", anyTicket) }
 	bare, err := bareGet(ctx, r)
 	if err != nil {
 		return nil, err
 	}
 	return []comparison{
-		{"create_ticket", 1, create, insert, "pgbench INSERT"},
-		{"create_ticket", 32, create, insert, "pgbench INSERT"},
-		{"create_ticket_keyed", 32, keyed, insert, "pgbench INSERT"},
-		{"get_ticket", 1, get, selectOne, "pgbench SELECT"},
-		{"get_ticket", 32, get, selectOne, "pgbench SELECT"},
-		{"get_ticket", 32, get, bare.tool("get_ticket", anyTicket), "bare Echo handler"},
+		{"create_ticket", 1, create(inSession), insert, "pgbench INSERT"},
+		{"create_ticket", 32, create(inSession), insert, "pgbench INSERT"},
+		{"create_ticket_modern", 32, create(modern), insert, "pgbench INSERT"},
+		{"create_ticket_bare", 32, create(bareCall), insert, "pgbench INSERT"},
+		{"create_ticket_keyed", 32, keyed, create(inSession), "without a key"},
+		{"get_ticket", 1, get(inSession), selectOne, "pgbench SELECT"},
+		{"get_ticket", 32, get(inSession), get(bareCall), "a bare call"},
+		{"get_ticket_modern", 32, get(modern), get(bareCall), "a bare call"},
+		{"get_ticket_bare", 32, get(bareCall), bare.toolAs(bareCall, "get_ticket", anyTicket), "bare Echo handler"},
 	}, nil
 }
 
