@@ -18,6 +18,7 @@ import (
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/eventstore"
 	"github.com/wardroom-mcp/wardroom/eventstore/redact"
+	"github.com/wardroom-mcp/wardroom/eventstore/snapshot"
 )
 
 // Kernel is what every handler stands on.
@@ -26,6 +27,8 @@ type Kernel struct {
 	Watcher *eventstore.Watcher
 	// DB holds what is deliberately not in the log, such as blobs and presence.
 	DB *pgxpool.Pool
+	// Snapshots may be nil.
+	Snapshots *snapshot.Store
 	// Clock replaces time.Now in tests.
 	Clock func() time.Time
 	// Closing is closed when the server shuts down, which ends every wait.
@@ -33,7 +36,9 @@ type Kernel struct {
 
 	mu      sync.Mutex
 	readers map[string]aggregate
-	owned   sync.Map // the kinds that have an owner
+	owned   sync.Map   // the kinds that have an owner
+	later   sync.Map   // a channel for each work of Later
+	saving  sync.Mutex // one snapshot at a time
 
 	digestKey atomic.Pointer[string]
 }
@@ -82,13 +87,15 @@ func (k *Kernel) Shapes() redact.Shapes {
 	return shapes
 }
 
-// Forget empties every repository's cache, after a redaction.
-func (k *Kernel) Forget() {
+// Forget empties every repository's cache, and keeps only the snapshots that were made after all the redactions so far.
+func (k *Kernel) Forget(redactions int) error {
+	err := k.Snapshots.Reset(redactions)
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	for _, r := range k.readers {
 		r.forget()
 	}
+	return err
 }
 
 var errClosing = es.ErrUnavailable.Withf("the server is shutting down; repeat the call when it is back")

@@ -128,13 +128,9 @@ func (r *reader[K, S]) open(workspace id.Workspace, key K) *stream[S] {
 	if s, ok := r.cache.Get(name); ok {
 		return s.(*stream[S])
 	}
-	s := r.newStream(name)
+	s := newStream(r.kernel, r.catalog, name)
 	if first, ok, _ := r.cache.PeekOrAdd(name, s); ok {
 		return first.(*stream[S])
 	}
 	return s
-}
-
-func (r *reader[K, S]) newStream(name string) *stream[S] {
-	return &stream[S]{kernel: r.kernel, catalog: r.catalog, name: name, turn: make(chan struct{}, 1)}
 }

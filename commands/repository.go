@@ -32,6 +32,8 @@ type Repository[K ~string, S any] interface {
 	// Upsert is Update for an aggregate that needs no creating. Unlike Change
 	// followed by Load, it cannot return the next writer's state.
 	Upsert(ctx context.Context, by es.Caller, key K, decide Decider[S]) (S, error)
+	// Stage decides on the state as this node last read it. It returns nil if there are no events.
+	Stage(by es.Caller, key K, decide Decider[S]) (*Staged, error)
 }
 
 type repository[K ~string, S any] struct{ *reader[K, S] }
@@ -52,10 +54,14 @@ func (r *repository[K, S]) Create(ctx context.Context, by es.Caller, key K, deci
 		return none, err
 	}
 	// A new stream needs no read, and stays out of the cache until it is used.
-	s := r.newStream(r.Stream(by.Workspace, key))
+	s := newStream(r.kernel, r.catalog, r.Stream(by.Workspace, key))
 	switch err := s.append(ctx, by, 0, events); {
 	case errors.Is(err, eventstore.ErrConflict):
-		return r.Load(ctx, by, key)
+		s = r.open(by.Workspace, key)
+		if state, err := r.Load(ctx, by, key); err != nil || by.Key == "" {
+			return state, err
+		}
+		return s.stateFor(ctx, by, nil)
 	case err != nil:
 		return none, err
 	}
@@ -72,11 +78,9 @@ func (r *repository[K, S]) Update(ctx context.Context, by es.Caller, key K, deci
 		}
 		return decide(state)
 	}
-	err := r.change(ctx, by, s, existing, func([]es.Event[S]) (err error) {
-		return s.read(func(current S) error {
-			state, err = clone(current)
-			return err
-		})
+	err := r.change(ctx, by, s, existing, func(appended []es.Event[S]) (err error) {
+		state, err = s.stateFor(ctx, by, appended)
+		return err
 	})
 	return state, err
 }
@@ -128,11 +132,18 @@ func (r *repository[K, S]) change(ctx context.Context, by es.Caller, s *stream[S
 func (r *repository[K, S]) Upsert(ctx context.Context, by es.Caller, key K, decide Decider[S]) (S, error) {
 	var state S
 	s := r.open(by.Workspace, key)
-	err := r.change(ctx, by, s, decide, func([]es.Event[S]) error {
-		return s.read(func(current S) (err error) {
-			state, err = clone(current)
-			return err
-		})
+	err := r.change(ctx, by, s, decide, func(appended []es.Event[S]) (err error) {
+		state, err = s.stateFor(ctx, by, appended)
+		return err
 	})
 	return state, err
+}
+
+func (r *repository[K, S]) Stage(by es.Caller, key K, decide Decider[S]) (*Staged, error) {
+	s := r.open(by.Workspace, key)
+	events, revision, err := s.decide(by, decide)
+	if err != nil {
+		return nil, err
+	}
+	return s.stage(by, revision, events)
 }

@@ -55,6 +55,8 @@ type Spec struct {
 	Idempotent bool
 	// OpenWorld says that the tool reaches beyond the server.
 	OpenWorld bool
+	// Unlogged says that part of what a command does is not in the log, so that a repeat could not work its result out again.
+	Unlogged bool
 	// SpaceAlias says that conversation_id is an older name for space_id.
 	SpaceAlias bool
 	// OneRun refuses a caller with no space whose agent has several runs in

@@ -56,7 +56,7 @@ func (h *Handlers) sync(ctx context.Context) ([]entry, error) {
 	h.masking.Lock()
 	defer h.masking.Unlock()
 	all, err := h.entries(ctx)
-	if err != nil || len(all) == h.masked {
+	if err != nil || h.synced && len(all) == h.masked {
 		return all, err
 	}
 	masks := redact.Masks{}
@@ -64,8 +64,10 @@ func (h *Handlers) sync(ctx context.Context) ([]entry, error) {
 		masks.Add(e.Redaction)
 	}
 	h.store.Use(masks)
-	h.kernel.Forget()
-	h.masked = len(all)
+	if err := h.kernel.Forget(len(all)); err != nil {
+		return nil, err
+	}
+	h.masked, h.synced = len(all), true
 	return all, nil
 }
 

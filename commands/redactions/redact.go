@@ -45,6 +45,7 @@ type Handlers struct {
 	store   *redact.Store
 	masking sync.Mutex
 	masked  int // redactions in the store's masks
+	synced  bool
 	purging sync.Mutex
 }
 
@@ -96,6 +97,7 @@ func (h *Handlers) Redact(ctx context.Context, by es.Caller, c Redact) (result R
 		return result, err
 	}
 	by = by.In(target.Workspace)
+	h.kernel.Settle() // a call's outcome may repeat the text
 	p, err := h.plan(ctx, by, target, c.Fields)
 	if err != nil {
 		return result, err

@@ -37,6 +37,7 @@ func (h *Handlers) search(ctx context.Context, by es.Caller, text *redact.Finder
 		}
 		return all[w]
 	}
+	h.kernel.Settle() // a call's outcome may repeat the text
 	if err := h.kernel.EachBlob(ctx, by, func(w id.Workspace, name es.Blob, body []byte) { in(w).considerBlob(name, body) }); err != nil {
 		return nil, err
 	}

@@ -32,7 +32,7 @@ type Store struct {
 	// origin is the position of the owner's mark, which precedes every record.
 	origin es.Position
 	tail   *tail
-	heads  backend.Heads
+	heads  *backend.Heads
 
 	end     context.CancelFunc
 	running sync.WaitGroup
@@ -55,7 +55,7 @@ func Open(ctx context.Context, url string, opts Options) (*Store, error) {
 	}
 	s.life, s.end = context.WithCancel(context.Background())
 	s.openPool()
-	s.heads.Query = s.queryHead
+	s.heads = backend.NewHeads(s.queryHead)
 	s.tail = newTail(s.origin, 0)
 	head, err := s.Head(ctx)
 	if err != nil {

@@ -40,7 +40,7 @@ const inspectSQL = `
 
 // commit decides each command of a group and makes the accepted ones durable.
 func (w *writer) commit(ctx context.Context, group []*command) ([]outcome, error) {
-	if distinctStreams(group) {
+	if distinctStreams(group) && group[0].blocked() == nil {
 		if outcomes, err := w.commitAll(ctx, group); outcomes != nil || err != nil {
 			return outcomes, err
 		}
@@ -98,7 +98,10 @@ func (w *writer) commitEach(ctx context.Context, group []*command) ([]outcome, e
 	plan := w.newInsertion(head)
 	outcomes := make([]outcome, len(group))
 	for i, c := range group {
-		outcomes[i] = plan.decide(c, found[i])
+		if outcomes[i].err = c.blocked(); outcomes[i].err == nil {
+			outcomes[i] = plan.decide(c, found[i])
+		}
+		c.failure = outcomes[i].err
 	}
 	if len(plan.rows) == 0 {
 		if err := w.rollBack(ctx); err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -33,28 +34,40 @@ func (s *Store) ReadStream(ctx context.Context, stream string, after int64) iter
 		if backend.CheckText(stream) != nil {
 			return // Append refuses such a name.
 		}
-		for revision := after; ; {
-			rows, err := s.page(ctx, streamPageSQL, stream, revision)
-			if err != nil {
-				yield(es.Record{}, err)
-				return
-			}
-			size := 0
+		if err := ctx.Err(); err != nil {
+			yield(es.Record{}, err)
+			return
+		}
+		rows, more, err := s.peek(ctx, place{stream, after})
+		for revision := after; err == nil; more = full(rows) {
 			for _, r := range rows {
-				if !yield(r.Record, nil) {
+				if revision = r.Revision; !yield(r.Record, nil) {
 					return
 				}
-				revision, size = r.Revision, size+r.size
 			}
-			if len(rows) < eventstore.MaxBatch && size < backend.BatchBytes {
+			if !more {
 				return
 			}
+			rows, err = s.page(ctx, streamPageSQL, stream, revision)
 		}
+		yield(es.Record{}, err)
 	}
 }
 
-func (s *Store) page(ctx context.Context, query string, args ...any) (rows []row, err error) {
-	args = append([]any{eventstore.MaxBatch, backend.BatchBytes}, args...)
+// full reports whether a page may have a next one.
+func full(page []row) bool {
+	size := 0
+	for i := range page {
+		size += page[i].size
+	}
+	return len(page) == eventstore.MaxBatch || size >= backend.BatchBytes
+}
+
+func (s *Store) page(ctx context.Context, query string, args ...any) ([]row, error) {
+	return s.rows(ctx, query, append([]any{eventstore.MaxBatch, backend.BatchBytes}, args...)...)
+}
+
+func (s *Store) rows(ctx context.Context, query string, args ...any) (rows []row, err error) {
 	err = s.read(ctx, func(ctx context.Context) error {
 		result, err := s.pool.Query(ctx, query, args...)
 		if err == nil {
@@ -65,7 +78,7 @@ func (s *Store) page(ctx context.Context, query string, args ...any) (rows []row
 	if len(rows) > 0 {
 		// A commit can be read before its writer hears of it, and Head must
 		// not fall behind what a caller has seen.
-		s.tail.advance(rows[len(rows)-1].Position)
+		s.tail.advance(slices.MaxFunc(rows, byPosition).Position)
 	}
 	return rows, err
 }

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 
@@ -37,3 +38,5 @@ func scanRow(from pgx.CollectableRow) (row, error) {
 	r.At, r.Actor, r.Origin, r.Salt, r.RedactionSalt = r.At.UTC(), meta.Actor, meta.Origin, meta.Salt, meta.RedactionSalt
 	return r, nil
 }
+
+func byPosition(a, b row) int { return cmp.Compare(a.Position, b.Position) }

@@ -57,7 +57,8 @@ type Store struct {
 	writer  *writer
 	tail    *tail
 	outages *backend.Outages
-	heads   backend.Heads
+	heads   *backend.Heads
+	peeks   backend.Shared[place, map[string][]row]
 	fetches singleflight.Group
 
 	// life ends when the store closes. Work that callers share runs under it.
@@ -66,7 +67,10 @@ type Store struct {
 	running sync.WaitGroup
 }
 
-var _ eventstore.Store = (*Store)(nil)
+var (
+	_ eventstore.Store  = (*Store)(nil)
+	_ eventstore.Joiner = (*Store)(nil)
+)
 
 // Open connects to a database that migrations.Up has prepared. The context
 // bounds only the opening.
@@ -77,7 +81,7 @@ func Open(ctx context.Context, databaseURL string, opts Options) (*Store, error)
 	}
 	s := &Store{tail: newTail(backend.TailBytes), outages: backend.NewOutages(opts.Logger)}
 	s.life, s.end = context.WithCancel(context.Background())
-	s.heads.Query = s.queryHead
+	s.heads, s.peeks.Query = backend.NewHeads(s.queryHead), s.queryPeeks
 	if s.pool, err = pgxpool.NewWithConfig(s.life, config); err != nil {
 		s.end()
 		return nil, fmt.Errorf("open the event log: %w", err)

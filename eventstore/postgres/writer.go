@@ -17,6 +17,8 @@ import (
 const (
 	groupCommands = 256
 	groupBytes    = 4 << 20
+	// unhurriedWait is how long a group in which nothing is urgent waits for something that is.
+	unhurriedWait = 10 * time.Millisecond
 )
 
 // writer is the one goroutine that appends for a node. Whatever queues up
@@ -72,18 +74,33 @@ func (w *writer) run(life context.Context) {
 
 // gather takes the commands that are waiting, leaving out abandoned ones.
 func (w *writer) gather(next *command) (group []*command) {
-	for size := 0; ; {
+	var patience <-chan time.Time
+	for size, urgent := 0, false; ; {
 		select {
 		case <-next.abandoned:
 		default:
-			group, size = append(group, next), size+next.size
+			urgent = urgent || !next.unhurried
+			for c := next; c != nil; c = c.then {
+				group, size = append(group, c), size+c.size
+			}
 		}
-		if len(group) == groupCommands || size >= groupBytes {
+		if len(group) >= groupCommands || size >= groupBytes {
 			return group
 		}
 		select {
 		case next = <-w.queue:
+			continue
 		default:
+		}
+		if urgent || len(group) == 0 {
+			return group
+		}
+		if patience == nil {
+			patience = time.After(unhurriedWait)
+		}
+		select {
+		case next = <-w.queue:
+		case <-patience:
 			return group
 		}
 	}
@@ -109,14 +126,14 @@ func (w *writer) write(life context.Context, group []*command) {
 	switch {
 	case err != nil:
 		for _, c := range group {
-			c.reply <- outcome{err: err}
+			c.answer(outcome{err: err})
 		}
 	case outcomes != nil:
 		for i, c := range group {
-			c.reply <- outcomes[i]
+			c.answer(outcomes[i])
 		}
 	case len(group) == 1:
-		group[0].reply <- outcome{err: es.ErrInvalid.Withf("the event log cannot hold this change: %s", refusal.Message)}
+		group[0].answer(outcome{err: es.ErrInvalid.Withf("the event log cannot hold this change: %s", refusal.Message)})
 	default:
 		// Postgres does not say whose data it was.
 		w.write(life, group[:len(group)/2])

@@ -112,6 +112,11 @@ func (s *Store) current() Masks {
 	return nil
 }
 
+// AppendAll implements eventstore.Joiner.
+func (s *Store) AppendAll(ctx context.Context, parts ...eventstore.Part) (int, error) {
+	return eventstore.AppendAll(ctx, s.Store, parts...)
+}
+
 // ReadStream implements eventstore.Store.
 func (s *Store) ReadStream(ctx context.Context, stream string, after int64) iter.Seq2[es.Record, error] {
 	return func(yield func(es.Record, error) bool) {

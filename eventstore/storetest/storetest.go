@@ -28,6 +28,7 @@ func Run(t *testing.T, factory Factory) {
 	t.Helper()
 	for name, test := range map[string]func(*testing.T, opener){
 		"ExpectedRevision":           expectedRevision,
+		"JointAppend":                jointAppend,
 		"AllOrNone":                  allOrNone,
 		"RepeatedAppend":             repeatedAppend,
 		"RacingRepeats":              racingRepeats,

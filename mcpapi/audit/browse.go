@@ -62,6 +62,9 @@ func (b Browser) Timeline(s Search) (t Timeline, err error) {
 	}
 	// Positions may leave gaps, so the span grows until it holds a batch.
 	for span, looked := es.Position(2*timelineRows), 0; t.Next > 0 && looked < timelineEffort; {
+		if t.Next, err = b.trail.Index.Newest(b.ctx, t.Next, f.query(b.workspace)); err != nil {
+			return t, err
+		}
 		from := max(t.Next-span, 0)
 		var records []es.Record
 		for batch, err := range eventstore.Read(b.ctx, b.trail.Kernel.Store, from, t.Next) {
@@ -126,7 +129,7 @@ func (b Browser) firstAfter(after, through es.Position) (es.Record, bool, error)
 }
 
 // History returns an entity at a moment, or now if that is zero. It reads the
-// entity's own streams; or the whole log, if it has none or thorough is set.
+// entity's own streams; or searches the log, if it has none or thorough is set.
 func (b Browser) History(entity string, asOf time.Time, thorough bool) (History, error) {
 	streams, err := b.ownStreams(entity)
 	if err == nil && (thorough || streams == nil) {

@@ -19,6 +19,7 @@ import (
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/eventstore"
+	"github.com/wardroom-mcp/wardroom/eventstore/logindex"
 	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
 	"github.com/wardroom-mcp/wardroom/mcpapi/transport"
 )
@@ -88,6 +89,15 @@ func (f filter) matches(e es.Record) bool {
 		(f.actor == "" || f.byActor(e.Actor)) &&
 		(f.correlation == "" || f.correlation == e.Correlation) &&
 		!e.At.Before(f.since) && (f.until.IsZero() || e.At.Before(f.until))
+}
+
+// query is what the index can tell of the filter.
+func (f filter) query(workspace id.Workspace) logindex.Query {
+	actors := []string{f.actor}
+	for _, agent := range f.agents {
+		actors = append(actors, string(agent))
+	}
+	return logindex.Query{{string(workspace)}, {f.stream}, f.types, actors, {f.correlation}}
 }
 
 func (f filter) inStream(e es.Record) bool {

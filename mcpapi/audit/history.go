@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/wardroom-mcp/wardroom/domain/es"
-	"github.com/wardroom-mcp/wardroom/eventstore"
+	"github.com/wardroom-mcp/wardroom/eventstore/logindex"
 )
 
 // maxShown bounds the events of a History or a Chain; /events has them all.
@@ -52,19 +52,18 @@ func about(entity string) func(es.Record) bool {
 	return func(e es.Record) bool { return e.AggregateID() == entity || bytes.Contains(e.Data, quoted) }
 }
 
-// mentioning reads the whole log, because only that knows which streams an
+// mentioning searches the log, because only that knows which streams an
 // entity shares with its siblings.
 func (a Trail) mentioning(r reader, entity string) (streams []es.Meta, err error) {
-	head, err := a.Kernel.Store.Head(r.ctx)
-	if err != nil {
-		return nil, err
+	q := logindex.Query{{string(r.workspace)}}
+	if logindex.IsID([]byte(entity)) {
+		q = append(q, []string{entity})
 	}
 	seen, mentions := map[string]bool{}, about(entity)
-	err = eventstore.Each(r.ctx, a.Kernel.Store, head, func(e es.Record) error {
+	err = a.Index.Each(r.ctx, q, func(e es.Record) {
 		if entity != "" && r.sees(e) && !seen[e.Stream] && mentions(e) {
 			seen[e.Stream], streams = true, append(streams, e.Meta)
 		}
-		return nil
 	})
 	return streams, err
 }

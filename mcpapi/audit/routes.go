@@ -21,6 +21,7 @@ import (
 	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/domain/person"
 	"github.com/wardroom-mcp/wardroom/domain/workspace"
+	"github.com/wardroom-mcp/wardroom/eventstore/logindex"
 	"github.com/wardroom-mcp/wardroom/eventstore/seal"
 	"github.com/wardroom-mcp/wardroom/mcpapi/gate"
 	"github.com/wardroom-mcp/wardroom/mcpapi/transport"
@@ -31,6 +32,7 @@ const jsonLines = "application/x-ndjson"
 // Trail is the audit routes.
 type Trail struct {
 	Kernel     *commands.Kernel
+	Index      logindex.Index
 	Gate       *gate.Gate
 	Redactions *redactions.Handlers
 	// WorkspaceNamed takes a name or an id.

@@ -94,7 +94,11 @@ func (g *Gate) runOnce(ctx context.Context, r *request, verdict policy.Verdict, 
 	if err := g.confirm(ctx, r, verdict, ask); err != nil {
 		return result, err
 	}
-	err = keyed.Run(ctx, r.by, func() (_ call.Completed, err error) {
+	once := keyed.Run
+	if r.tool.OpenWorld || r.tool.Unlogged || r.tool.Remote != nil {
+		once = keyed.RunClaimed
+	}
+	err = once(ctx, r.by, func(ctx context.Context) (_ call.Completed, err error) {
 		result, err = run(ctx, r)
 		kept := cmp.Or(result.Kept, &result)
 		return call.Completed{Result: kept.JSON, Text: kept.Text}, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 
 	"github.com/jackc/pgx/v5"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/wardroom-mcp/wardroom/eventstore/esdb"
 	"github.com/wardroom-mcp/wardroom/eventstore/postgres"
 	"github.com/wardroom-mcp/wardroom/eventstore/redact"
+	"github.com/wardroom-mcp/wardroom/eventstore/snapshot"
 	"github.com/wardroom-mcp/wardroom/projections"
 )
 
@@ -52,7 +54,10 @@ func (s *infrastructure) openLog(ctx context.Context) error {
 	if err := s.checkLength(ctx); err != nil {
 		return err
 	}
-	s.kernel = &commands.Kernel{Store: s.masked, Watcher: eventstore.NewWatcher(s.masked), DB: s.db, Clock: s.config.Clock, Closing: s.alive.Done()}
+	s.kernel = &commands.Kernel{
+		Store: s.masked, Watcher: eventstore.NewWatcher(s.masked), DB: s.db, Clock: s.config.Clock, Closing: s.alive.Done(),
+		Snapshots: &snapshot.Store{Root: filepath.Join(s.config.Data, "snapshots")},
+	}
 	if s.models, err = projections.Open(ctx, s.db.Config(), s.masked, readModels...); err != nil {
 		return err
 	}

@@ -54,6 +54,7 @@ func (s *Server) startBackground(ctx context.Context) error {
 	if err := s.folders.SweepChecks(); err != nil {
 		slog.WarnContext(ctx, "the copies of interrupted checks could not be deleted", "error", err)
 	}
+	s.atStop(s.kernel.Settle)
 	// It outlives s.alive, for the calls that are finishing.
 	stop, err := s.calls.Service().Go(context.WithoutCancel(ctx))
 	if err != nil {

@@ -47,6 +47,7 @@ import (
 	"github.com/wardroom-mcp/wardroom/commands/trackers"
 	"github.com/wardroom-mcp/wardroom/commands/workspaces"
 	"github.com/wardroom-mcp/wardroom/eventstore/follow"
+	"github.com/wardroom-mcp/wardroom/eventstore/logindex"
 	"github.com/wardroom-mcp/wardroom/internal/background"
 	"github.com/wardroom-mcp/wardroom/mcpapi"
 	"github.com/wardroom-mcp/wardroom/mcpapi/audit"
@@ -205,6 +206,7 @@ func build(in *infrastructure) *services {
 
 	s.redactions = redactions.New(k, in.masked, redactions.Config{Derived: derived{s}, Logs: folders, Holders: []redactions.Holder{s.changes}})
 	s.trail = audit.Trail{
+		Index:  logindex.Index{Store: k.Store, DB: k.DB},
 		Kernel: k, Gate: s.gate, Redactions: s.redactions, WorkspaceNamed: v.workspaces.WorkspaceNamed, AgentsNamed: v.workspaces.AgentsNamed,
 		Provenance: s.provenance, LandedAs: v.changes.LandedAs, ExportCSV: in.models.ExportCSV,
 	}
@@ -223,6 +225,7 @@ func (s *services) background() []background.Service {
 		s.redactions.Service(), s.bridges.Service(), s.runner.Service(), s.runner.Sweeper(), s.runner.Tidier(), s.skills.Service(s.views.workspaces.WorkspaceIDs),
 		s.code.Service(), s.rigs.Service(), s.pipelines.Service(), s.claims.Service(),
 		s.runner.LogKeeper(), s.delivery.Service(), s.backlog.Service(), s.changes.Prover(), s.provenance.Service(), s.trackers.Service(),
+		{Name: "log index", Work: s.trail.Index.Follow, Retry: time.Second},
 		{Name: "interrupted reviews", Work: s.resumeReviews, Retry: time.Minute},
 	}
 }

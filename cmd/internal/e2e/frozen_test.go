@@ -21,6 +21,7 @@ import (
 	"github.com/wardroom-mcp/wardroom/domain/ticket"
 	"github.com/wardroom-mcp/wardroom/eventstore/redact"
 	"github.com/wardroom-mcp/wardroom/eventstore/seal"
+	"github.com/wardroom-mcp/wardroom/eventstore/snapshot"
 	"github.com/wardroom-mcp/wardroom/mcpapi/audit"
 )
 
@@ -53,6 +54,9 @@ func frozenReplay(t *testing.T, a commands.Aggregate, earlier []frozen, r es.Rec
 	}
 	require.NoError(t, fold.Apply(r))
 	f.State = frozenJSON(t, audit.Plain(fold.State))
+	snapshots := &snapshot.Store{Root: t.TempDir()}
+	require.NoError(t, snapshots.Reset(0))
+	require.NoError(t, snapshots.Current().Save(r.Stream, fold.State), "a snapshot after %s", r.Type)
 	return f
 }
 

@@ -77,6 +77,7 @@ func (n *node) restart(t *testing.T) {
 // head returns the position of the newest event.
 func (n *node) head(t *testing.T) es.Position {
 	t.Helper()
+	n.Kernel().Settle()
 	head, err := n.Kernel().Store.Head(t.Context())
 	require.NoError(t, err)
 	return head

@@ -68,7 +68,9 @@ func TestPeopleComeActAndGo(t *testing.T) {
 		w := n.world(t)
 		m := n.invite(t, w.Workspace, "admin")
 		made := m.does(w.Workspace, "token.create", `{"role": "agent", "agent_id": "ada"}`)
-		listed := func() reply { return reply{Result: w.rpc("token.list", `{}`).Get(fill(`items.#(id==$1)`, made.S("id")))} }
+		listed := func() reply {
+			return reply{Result: w.rpc("token.list", `{}`).Get(fill(`items.#(id==$1)`, made.S("id")))}
+		}
 		require.Equal(t, m.Name, listed().S("owner"))
 		require.Empty(t, listed().S("last_used_at"))
 		require.True(t, works(t, made.S("token")))

@@ -250,9 +250,12 @@ func TestARetryWithTheSameKeyAppendsNothing(t *testing.T) {
 		require.Len(t, completed, 1)
 		w = n.world(t) // in the first, the call may have nothing to do until a job has ended
 		arguments = set(s.args(w), "idempotency_key", "interrupted")
-		loseOutcomes(t, n, func() { require.Equal(t, "unavailable", w.try(tool.Name, arguments).Code) })
+		loseOutcomes(t, n, func() { first = w.try(tool.Name, arguments) })
 		before = n.head(t)
-		w.on(other).call(tool.Name, arguments)
+		// A call that made one change has answered without waiting for the record.
+		if again = w.on(other).call(tool.Name, arguments); first.Code != "unavailable" {
+			require.Equal(t, first.Text, again.Text)
+		}
 		require.Empty(t, w.changes(tool.Name, before))
 	})
 }

@@ -27,7 +27,10 @@ func chooseStore(t *testing.T, config *app.Config) {
 func onPostgres(c *app.Config) { c.EventStoreURL = "" }
 
 // loseOutcomes keeps the outcomes of calls with a key from being recorded.
-func loseOutcomes(t *testing.T, n *node, during func()) { n.failAppends(t, "CallCompleted", during) }
+func loseOutcomes(t *testing.T, n *node, during func()) {
+	n.Kernel().Settle()
+	n.failAppends(t, "CallCompleted", func() { during(); n.Kernel().Settle() })
+}
 
 // failAppends makes the store break down over every append with a type of event.
 func (n *node) failAppends(t *testing.T, eventType string, during func()) {
