@@ -49,6 +49,8 @@ type Spec struct {
 	Role person.Role
 	// ServerWide keeps it from the admin of one workspace, because it reaches the host's files, programs or secrets.
 	ServerWide bool
+	// HostArgs are the arguments of a method that do so. Only an admin of the server gives one a value.
+	HostArgs []string
 	// Additive says that a command only adds, and overwrites or ends nothing.
 	Additive bool
 	// Idempotent says that repeating a command changes nothing more.

@@ -14,6 +14,7 @@ type commandLine interface{ CommandLine() []string }
 
 func (g *Gate) judge(ctx context.Context, r *request) (verdict policy.Verdict, err error) {
 	if r.method {
+		verdict.Refusal = r.keepToWorkspace()
 		return verdict, nil
 	}
 	question := g.question(r.by, r.tool)

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/domain/person"
@@ -52,6 +54,23 @@ func (r *request) authorize() error {
 	}
 	if r.by.Role = r.who.roleFor(r.tool, r.by.Workspace).Acting(); r.who.Roles.In("") == "" {
 		r.by.Within = r.who.Roles.Where(person.Auditor)
+	}
+	return nil
+}
+
+// keepToWorkspace refuses the arguments by which the admin of one workspace could take over the host.
+func (r *request) keepToWorkspace() error {
+	if len(r.tool.HostArgs) == 0 || r.who.Roles.Server() {
+		return nil
+	}
+	given, err := r.canonical()
+	if err != nil {
+		return err
+	}
+	for _, name := range r.tool.HostArgs {
+		if value := gjson.GetBytes(given, name); value.Str != "" || value.IsArray() && len(value.Array()) > 0 {
+			return es.ErrDenied.Withf("%s opens the host's files or variables to a run, and so needs an admin of the whole server; leave it out", name)
+		}
 	}
 	return nil
 }

@@ -47,7 +47,7 @@ func Repos(h *workspaces.Handlers, v *workspaceview.Queries, x *codegraph.Index)
 		mcpapi.Command(add, mcpapi.Spec{Name: "repo.add", ServerWide: true, Description: "Register a checkout, and index its code."}),
 		mcpapi.Query(v.Repos, mcpapi.Spec{Name: "repo.list", Role: mcpapi.Viewer, Description: "List the registered checkouts."}),
 		mcpapi.Query(byID(h.Repo), mcpapi.Spec{Name: "repo.show", Role: mcpapi.Viewer, Description: "Show a checkout with its base branch, check and way of landing."}),
-		mcpapi.Command(h.ConfigureRepo, mcpapi.Spec{Name: "repo.update", Description: "Set a repo's base branch, setup, check and way of landing."}),
+		mcpapi.Command(h.ConfigureRepo, mcpapi.Spec{Name: "repo.update", HostArgs: []string{"tool_paths"}, Description: "Set a repo's base branch, setup, check and way of landing."}),
 		mcpapi.Query(x.Status, mcpapi.Spec{Name: "repo.status", Role: mcpapi.Viewer, Description: "Show how far a checkout is indexed, and which files were skipped."}),
 		mcpapi.Command(x.Refresh, mcpapi.Spec{Name: "repo.index", Description: "Index what has changed in a checkout now.", Unkeyed: true}),
 		mcpapi.Command(remove, mcpapi.Spec{Name: "repo.remove", Description: "Forget a checkout and its index. Its files are not touched."}),

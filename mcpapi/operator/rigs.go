@@ -24,7 +24,7 @@ func Rigs(h *rigs.Handlers, v *rigview.Queries) []mcpapi.Tool {
 		mcpapi.Command(h.Take, mcpapi.Spec{Name: "rig.take", Description: "Take over a rig. Until it is released, others can only look."}),
 		mcpapi.Command(h.Release, mcpapi.Spec{Name: "rig.release", Description: "End a take-over."}),
 		mcpapi.Command(byID(closeRig), mcpapi.Spec{Name: "rig.close", Description: "Destroy a rig, whoever holds it."}),
-		mcpapi.Command(h.SetEgress, mcpapi.Spec{Name: "rig.allow", Description: "Replace the hosts that browsers may reach. An open one that was given a host that is now left out is closed."}),
+		mcpapi.Command(h.SetEgress, mcpapi.Spec{Name: "rig.allow", ServerWide: true, Description: "Replace the hosts that browsers may reach. An open one that was given a host that is now left out is closed."}),
 		mcpapi.Query(h.Egress, mcpapi.Spec{Name: "rig.hosts", Role: mcpapi.Viewer, Description: "Show the hosts that browsers may reach."}),
 	}
 }

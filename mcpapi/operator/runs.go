@@ -37,7 +37,7 @@ func Runs(h *runs.Handlers, r *runner.Runner, o *objectives.Handlers, v *runview
 		mcpapi.Command(h.Stop, mcpapi.Spec{Name: "run.stop", Role: mcpapi.Approver, Description: "Take a run off the queue, or kill it and all that it started."}),
 		mcpapi.Command(byID(h.Retry), mcpapi.Spec{Name: "run.retry", Description: "Queue the next attempt at a run that failed."}),
 		mcpapi.Query(byID(r.Prompt), mcpapi.Spec{Name: "run.prompt", Role: mcpapi.Viewer, Description: "Show the prompt that a run was given."}),
-		mcpapi.Command(h.Allow, mcpapi.Spec{Name: "run.allow", Description: "Let the workspace's runs and scripts reach a host."}),
+		mcpapi.Command(h.Allow, mcpapi.Spec{Name: "run.allow", ServerWide: true, Description: "Let the workspace's runs and scripts reach a host."}),
 		mcpapi.Command(h.Disallow, mcpapi.Spec{Name: "run.disallow", Description: "Take back a run.allow."}),
 		mcpapi.Query(h.Reach, mcpapi.Spec{Name: "run.hosts", Role: mcpapi.Viewer, Description: "Show the hosts that runs and scripts may reach."}),
 		mcpapi.Query(v.Forms, mcpapi.Spec{Name: "form.list", Role: mcpapi.Viewer, Description: "List the questions that runs are waiting on you for."}),

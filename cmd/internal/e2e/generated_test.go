@@ -119,6 +119,9 @@ func traits(tool *mcpapi.Tool) string {
 	} else {
 		all = append(all, fmt.Sprintf("Role: %s.", tool.Least()))
 	}
+	if len(tool.HostArgs) > 0 {
+		all = append(all, "Only an admin of the server gives `"+strings.Join(tool.HostArgs, "`, `")+"`.")
+	}
 	reach := map[mcpapi.Reach]string{mcpapi.AnyWorkspace: " The workspace is optional.", mcpapi.Global: " Takes no workspace."}
 	return strings.Join(all, " ") + reach[tool.Reach]
 }

@@ -59,6 +59,10 @@ func TestPeopleComeActAndGo(t *testing.T) {
 		} {
 			require.Contains(t, []string{"forbidden", "not_found", "invalid_argument"}, admin.does(w.Workspace, call[0], call[1]).Code, call)
 		}
+		const profile = `{"name": "p", "command": "sh", "env_names": $1}`
+		require.Equal(t, "forbidden", admin.does(w.Workspace, "profile.create", profile, []string{"WARDROOM_DATABASE_URL"}).Code)
+		require.Equal(t, "forbidden", admin.does(w.Workspace, "agent.update", `{"id": "ada", "agent_md_path": "/a/file", "idempotency_key": "k"}`).Code)
+		require.Empty(t, admin.does(w.Workspace, "profile.create", profile, []string{}).Code)
 		require.Equal(t, w.Workspace, admin.does(w.Workspace, "token.create", `{"role": "client", "workspace_id": ""}`).S("workspace_id"))
 		require.Equal(t, []string{admin.Name, "operator"}, admin.does(w.Workspace, "person.list", `{"workspace_id": ""}`).Strings("items.#.name"))
 		require.JSONEq(t, fill(`{$1: "auditor"}`, w.Workspace), admin.does(w.Workspace, "person.update", `{"id": $1, "role": "auditor"}`, stranger.Name).Get("roles").Raw)

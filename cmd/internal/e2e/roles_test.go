@@ -31,7 +31,9 @@ var (
 	// adminsRead are reads that no lower role may have.
 	adminsRead = strings.Fields(`token.list person.list analyst.list bridge.list trigger.list profile.show server.status`)
 	// beyondAWorkspace take a workspace, and yet reach the host.
-	beyondAWorkspace = strings.Fields(`repo.add bridge.add tracker.add analyst.create`)
+	beyondAWorkspace = strings.Fields(`repo.add bridge.add tracker.add analyst.create run.allow rig.allow`)
+	// hostArguments do so in any method.
+	hostArguments = strings.Fields(`read_paths write_paths env_names tool_paths agent_md_path token_env env`)
 	// sharedByWorkspaces take no workspace, and yet are not only for the server's admins. Each shows nothing of another workspace.
 	sharedByWorkspaces = append(strings.Fields(`confirmation.unwatch list_workspaces`), everybodyRuns...)
 )
@@ -87,6 +89,13 @@ func TestEachRoleDoesWhatItMayAndOnlyInItsWorkspace(t *testing.T) {
 	all := slices.Concat(tools.Listing().Tools, methods.Listing().Tools)
 	for _, name := range slices.Concat(approversRun, adminsRead, beyondAWorkspace, sharedByWorkspaces) {
 		require.True(t, slices.ContainsFunc(all, func(tool *mcpapi.Tool) bool { return tool.Name == name }), "there is no %s", name)
+	}
+	for _, method := range methods.Listing().Tools {
+		for _, p := range method.Input.Properties {
+			if slices.Contains(hostArguments, p.Name) && !method.ForServerAdmins() {
+				assert.Contains(t, method.HostArgs, p.Name, method.Name)
+			}
+		}
 	}
 	for _, role := range []string{"admin", "approver", "viewer", "auditor"} {
 		t.Run(role, func(t *testing.T) {
