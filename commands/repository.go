@@ -100,6 +100,7 @@ func (r *repository[K, S]) Change(ctx context.Context, by es.Caller, key K, deci
 // change is the load, decide, append and retry loop. It calls then before the
 // next writer on this node gets its turn.
 func (r *repository[K, S]) change(ctx context.Context, by es.Caller, s *stream[S], decide Decider[S], then func([]es.Event[S]) error) error {
+	asked := time.Now()
 	// Writers on one node take turns, so only another node causes a conflict.
 	select {
 	case s.turn <- struct{}{}:
@@ -108,14 +109,18 @@ func (r *repository[K, S]) change(ctx context.Context, by es.Caller, s *stream[S
 		return ctx.Err()
 	}
 	for attempt := range maxAttempts {
-		if err := s.refresh(ctx); err != nil {
+		if err := s.refreshTo(ctx, asked); err != nil {
 			return err
 		}
 		events, revision, err := s.decide(by, decide)
 		if err != nil {
 			return err
 		}
+		began := time.Now()
 		if err = s.append(ctx, by, revision, events); err == nil {
+			if len(events) > 0 {
+				s.wasCurrent(began) // which spares the writers that wait a read
+			}
 			if cached, ok := r.cache.Peek(s.name); ok && cached != s {
 				r.cache.Remove(s.name) // s was evicted meanwhile, and its successor is behind
 			}
@@ -125,6 +130,7 @@ func (r *repository[K, S]) change(ctx context.Context, by es.Caller, s *stream[S
 			return err
 		}
 		time.Sleep(rand.N(time.Duration(attempt+1) * 200 * time.Microsecond))
+		asked = time.Now()
 	}
 	return es.ErrUnavailable.Withf("too many callers are changing this %s at once; repeat the call", r.noun())
 }

@@ -37,9 +37,10 @@ func newStream[S any](k *Kernel, catalog *es.Catalog[S], name string) *stream[S]
 }
 
 // refresh reads only the tail, so a command costs the same however long the history.
-func (s *stream[S]) refresh(ctx context.Context) error {
-	// One read serves all who were waiting when it began, or each would replay a cold stream.
-	asked := time.Now()
+func (s *stream[S]) refresh(ctx context.Context) error { return s.refreshTo(ctx, time.Now()) }
+
+// refreshTo makes the state at least as new as a moment. One read serves all who were waiting when it began, or each would replay a cold stream.
+func (s *stream[S]) refreshTo(ctx context.Context, asked time.Time) error {
 	select {
 	case s.loading <- struct{}{}:
 		defer func() { <-s.loading }()
@@ -56,11 +57,17 @@ func (s *stream[S]) refresh(ctx context.Context) error {
 	if err := s.readTail(ctx, s.kernel.Snapshots.Current(), after); err != nil {
 		return err
 	}
+	s.wasCurrent(started)
+	return nil
+}
+
+func (s *stream[S]) wasCurrent(at time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.checked = started
+	if at.After(s.checked) {
+		s.checked = at
+	}
 	s.snapshotIfDue()
-	return nil
 }
 
 func (s *stream[S]) readTail(ctx context.Context, snapshots *snapshot.Generation, after int64) (err error) {
