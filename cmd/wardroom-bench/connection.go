@@ -25,6 +25,8 @@ const (
 )
 
 const (
+	// endpoint is as `wardroom connect` gives it.
+	endpoint   = "/mcp?toolsets=default,teamwork"
 	clientInfo = `{"name":"bench","version":"1"}`
 	modernMeta = `,"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientInfo":` + clientInfo +
 		`,"io.modelcontextprotocol/clientCapabilities":{"elicitation":{}}}`
@@ -89,7 +91,7 @@ func (c *connection) call(tool string, arguments []byte) error {
 }
 
 func (c *connection) send(method, headers string, body []byte) (http.Header, error) {
-	c.request = fmt.Appendf(c.request[:0], "%s /mcp HTTP/1.1\r\n%s%sContent-Length: %d\r\n\r\n%s", method, c.headers, headers, len(body), body)
+	c.request = fmt.Appendf(c.request[:0], "%s %s HTTP/1.1\r\n%s%sContent-Length: %d\r\n\r\n%s", method, endpoint, c.headers, headers, len(body), body)
 	if _, err := c.Write(c.request); err != nil {
 		return nil, err
 	}

@@ -2,10 +2,15 @@ package main
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
+	"slices"
+	"sync"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -20,6 +25,9 @@ type team struct {
 	tokens  []string
 	space   string
 	tickets int
+
+	mu     sync.Mutex
+	byTool map[string][]time.Duration
 }
 
 // mixed has fifty agents work, over a long history and over a tenth of it, also from the first moment after a restart.
@@ -55,11 +63,22 @@ func mixed(ctx context.Context, large *rig) ([]comparison, error) {
 			})
 		}
 	}
-	large.tables = append(large.tables, table)
+	tools := [][]string{{"TOOL", "P50 MS, SHORT", "P99 MS, SHORT", "P50 MS, LONG", "P99 MS, LONG"}}
+	for _, tool := range slices.Sorted(maps.Keys(teams[0].byTool)) {
+		cells := []string{tool}
+		for _, t := range teams {
+			s := summarise(t.byTool[tool], time.Second)
+			cells = append(cells, fmt.Sprintf("%.1f", s.P50), fmt.Sprintf("%.1f", s.P99))
+		}
+		tools = append(tools, cells)
+	}
+	large.tables = append(large.tables, table, tools)
 	return nil, nil
 }
 
 func (t *team) prepare(ctx context.Context) error {
+	t.byTool = map[string][]time.Duration{}
+	defer clear(t.byTool)
 	for i := range mixedAgents {
 		var made struct{ ID, Token string }
 		err := t.server.Call(ctx, "agent.create", map[string]string{"name": fmt.Sprint("agent-", i)}, &made)
@@ -104,10 +123,14 @@ func (t *team) round(ctx context.Context, restart bool) (sample, error) {
 func (t *team) work(c *connection, agent int) (err error) {
 	call := func(tool, format string, values ...any) {
 		if err == nil {
+			began := time.Now()
 			err = c.call(tool, fmt.Appendf(nil, format, values...))
+			t.mu.Lock()
+			defer t.mu.Unlock()
+			t.byTool[tool] = append(t.byTool[tool], time.Since(began))
 		}
 	}
-	word := fmt.Sprintf("part%06d", rand.N(t.tickets))
+	word := fmt.Sprintf("%.4x", sha256.Sum256(fmt.Append(nil, rand.N(t.tickets)))) // one old ticket and its messages have it
 	call("create_ticket", `{"title":"Mend it","description":"%s"}`, description)
 	call("claim_ticket", `{"wait_seconds":5}`)
 	ticket := gjson.GetBytes(c.reply.Bytes(), "result.structuredContent.ticket.ticket_id").Str
@@ -146,7 +169,7 @@ func history(tickets int) string {
 				ELSE (said || jsonb_build_object('message_id', 'msg_' || x, 'sender_id', agent, 'content', 'News of ' || word))::json
 			END
 		FROM known, generate_series(0, %d) n, LATERAL (SELECT n / 10 AS number, n %% 10 AS step, left(md5(n::text), 26) AS x) parts,
-			LATERAL (SELECT 'tkt_' || lpad(number::text, 12, '0') AS ticket, 'part' || lpad(number::text, 6, '0') AS word, agents[1 + number %% cardinality(agents)] AS agent) names;
+			LATERAL (SELECT 'tkt_' || lpad(number::text, 12, '0') AS ticket, left(encode(sha256(number::text::bytea), 'hex'), 8) AS word, agents[1 + number %% cardinality(agents)] AS agent) names;
 		UPDATE wardroom.checkpoints SET position = (SELECT max(position) FROM wardroom.events) WHERE name <> 'sealer';
 		UPDATE wardroom.projections SET version = 0`,
 		relation.Key, loadedMeta, description, 10*tickets-1)
