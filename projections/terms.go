@@ -86,3 +86,7 @@ func (x TermIndex) SQL() string {
 			SELECT id FROM found LIMIT $3
 		) END AS ids`, x.Table, x.Expression)
 }
+
+// Likely makes the planner take a condition to hold for half the rows. It would guess that
+// hardly any has a word, and then test and sort them all, where the first few fill a page.
+func Likely(condition string) string { return `coalesce(` + condition + `, false)` }

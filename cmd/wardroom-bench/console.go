@@ -46,11 +46,11 @@ func consolePages(ctx context.Context, large, small *rig) error {
 	return nil
 }
 
-// searches are pages that no link leads to. A parameter without a value only names the row.
-// Every loaded ticket and message has the common word, and only the demo's have the rare one.
-var searches = []string{
-	"tickets?q=login&common", "tickets?q=gateway&rare", "tickets?q=zebra&absent", "spaces?q=login&common", "spaces?q=gateway&rare", "spaces?q=zebra&absent",
-	"tickets?only=ready&ready", "tickets?only=waiting&waiting", "tickets?assignee=-&unassigned", "tickets?label=loaded&common", "tickets?status=open",
+// filtered are pages that no link leads to. Every loaded ticket and message
+// has the word login, only some of the demo's have gateway, and none has zebra.
+var filtered = []string{
+	"tickets?q=login", "tickets?q=gateway", "tickets?q=zebra", "spaces?q=login", "spaces?q=gateway", "spaces?q=zebra",
+	"tickets?only=ready", "tickets?only=waiting", "tickets?assignee=-", "tickets?label=loaded", "tickets?status=open",
 }
 
 type filledConsole struct {
@@ -86,8 +86,14 @@ func fillConsole(ctx context.Context, r *rig, tickets int) (c filledConsole, err
 	if c.Visitor, err = crawl.SignIn(ctx, r.server.URL, r.server.Token); err != nil {
 		return c, err
 	}
-	c.pages, err = c.Walk(ctx, "demo", 1, append(searches, "audit?type=Never", "audit?until="+begun.Format(time.RFC3339), "memory?q=gateway", "inbox?days=30")...)
-	return c, err
+	c.pages, err = c.Walk(ctx, "demo", 1, "audit?type=TicketCommentsSynced", "audit?until="+begun.Format(time.RFC3339), "memory?q=gateway", "inbox?days=30")
+	if err != nil {
+		return c, err
+	}
+	for _, page := range filtered {
+		c.pages[page] = []string{"/w/demo/" + page}
+	}
+	return c, nil
 }
 
 // deliverDemo gives the pages of changes some real ones.

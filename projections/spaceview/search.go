@@ -57,7 +57,7 @@ func (q *Queries) Search(ctx context.Context, by es.Caller, s Search) (Matches, 
 	page, err := projections.List(ctx, q.models, set, `
 		SELECT m.*, s.id AS space_id, s.name AS space_name FROM (
 			SELECT id, sender_id, sender_type, message_type, content, metadata, created_at, position, conversation_id FROM `+from+`
-			WHERE position < $1 AND workspace_id = $3 AND $6 IN ('', sender_id) AND content ~ ALL ($4)) AS m, LATERAL (
+			WHERE position < $1 AND workspace_id = $3 AND $6 IN ('', sender_id) AND `+projections.Likely(`content ~ ALL ($4)`)+`) AS m, LATERAL (
 			SELECT id, name FROM spaces WHERE id = 'spc' || substr(split_part(conversation_id, '.', 1), 4) COLLATE "default" AND workspace_id = $3
 				AND $5 IN ('', id) AND (origin <> $7 OR $8 OR $9 = ANY (participants)) LIMIT 1) AS s
 		ORDER BY position DESC LIMIT $2`, args...)

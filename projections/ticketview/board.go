@@ -104,23 +104,13 @@ func (q *Queries) Count(ctx context.Context, by es.Caller, s Selection) (c Count
 		return c, err
 	}
 	tallied := s.Query == "" && s.Parent == "" && !s.Ready && !s.Waiting
-	narrow, args := s.narrow([]any{by.Workspace})
-	sql, most := `SELECT status, sum(tickets) AS count FROM ticket_counts
-		WHERE workspace_id = $3 AND status = ANY($1) AND tickets > $2`+narrow+` GROUP BY status`, 0
 	if !tallied {
 		if s, err = q.narrowed(ctx, by.Workspace, s); err != nil {
 			return c, err
 		}
-		where := `workspace_id = $3`
-		if s.Ready {
-			where = `ready_in = $3` + unhindered
-		}
-		var from string
-		from, args = s.source(args)
-		sql, most = `SELECT status, count(*) FROM (
-			SELECT status FROM `+from+` WHERE status = ANY($1) AND `+where+narrow+` LIMIT $2) AS counted GROUP BY status`, MaxCounted+1
 	}
-	c.ByStatus, err = projections.All[StatusCount](ctx, q.models, sql, append([]any{s.statuses(), most}, args...)...)
+	sql, args := s.countQuery(by.Workspace, tallied)
+	c.ByStatus, err = projections.All[StatusCount](ctx, q.models, sql, args...)
 	slices.SortFunc(c.ByStatus, func(a, b StatusCount) int {
 		return slices.Index(ticket.Statuses, a.Status) - slices.Index(ticket.Statuses, b.Status)
 	})
@@ -131,6 +121,23 @@ func (q *Queries) Count(ctx context.Context, by es.Caller, s Selection) (c Count
 		c = Counts{MaxCounted, true, []StatusCount{}}
 	}
 	return c, err
+}
+
+// countQuery adds up ticket_counts if that has all that is filtered by, and else looks at tickets.
+func (s Selection) countQuery(workspace id.Workspace, tallied bool) (string, []any) {
+	narrow, args := s.narrow([]any{workspace})
+	if tallied {
+		return `SELECT status, sum(tickets) AS count FROM ticket_counts
+			WHERE workspace_id = $3 AND status = ANY($1) AND tickets > $2` + narrow + ` GROUP BY status`, append([]any{s.statuses(), 0}, args...)
+	}
+	where := `workspace_id = $3`
+	if s.Ready {
+		where = `ready_in = $3` + unhindered
+	}
+	from, args := s.source(args)
+	return `SELECT status, count(*) FROM (
+			SELECT status FROM ` + from + ` WHERE status = ANY($1) AND ` + where + narrow + ` LIMIT $2) AS counted GROUP BY status`,
+		append([]any{s.statuses(), MaxCounted + 1}, args...)
 }
 
 // Label is an item of ticket.labels.

@@ -130,11 +130,12 @@ func (s Selection) narrow(args []any) (sql string, _ []any) {
 	add(s.Assignee != "", `assignee = $%d AND assignee <> ''`, s.Assignee)
 	add(s.Project != "", `project_id = $%d AND project_id <> ''`, s.Project)
 	add(s.Unassigned, `assignee = ''`)
-	add(s.Label != "", `$%d = ANY (labels)`, s.Label)
+	add(s.Label != "", projections.Likely(`$%d = ANY (labels)`), s.Label)
 	add(s.Parent != "", `id IN (WITH RECURSIVE under (part) AS (SELECT $%[1]d::text COLLATE "C" UNION ALL SELECT ticket_id FROM under,
 		LATERAL (SELECT ticket_id FROM ticket_relations WHERE related_ticket_id = part AND relation = 'sub_issue_of' AND workspace_id = $3 OFFSET 0) AS children)
 		SELECT part FROM under WHERE part <> $%[1]d)`, s.Parent)
-	add(s.Query != "", `(old_key || ' ' || issue_key || ' ' || title || ' ' || description ~ ALL ($%d) OR id = $%d)`, projections.Words(s.Query), s.wantedID())
+	add(s.Query != "", projections.Likely(`old_key || ' ' || issue_key || ' ' || title || ' ' || description ~ ALL ($%d) OR id = $%d`),
+		projections.Words(s.Query), s.wantedID())
 	add(s.without != "", `id <> $%d`, s.without)
 	add(s.Waiting, waiting)
 	return sql, args

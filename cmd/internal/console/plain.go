@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -70,6 +71,9 @@ func (v *visit) spoken(err error, tool *mcpapi.Tool) error {
 	refusal, ok := es.AsRefusal(err)
 	if !ok {
 		return err
+	}
+	if errors.Is(err, es.ErrUnseen) {
+		return refusal.Withf("Nothing was saved: someone else has changed this meanwhile. Look at it as it is now, then try again.")
 	}
 	first, quoted, more := strings.Cut(refusal.Message, "\n")
 	clauses := strings.Split(wrapping.ReplaceAllString(first, ""), "; ")
