@@ -80,18 +80,26 @@ END $$;
 CREATE UNIQUE INDEX ON ticket_counts (workspace_id, status, assignee, project_id, labels_digest(labels));
 
 CREATE FUNCTION count_tickets() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+    emptied tid[];
 BEGIN
     IF TG_OP = 'INSERT' THEN
         INSERT INTO ticket_counts AS c
         SELECT workspace_id, status, assignee, project_id, coalesce(labels, '{}'), count(*) FROM new_rows GROUP BY 1, 2, 3, 4, 5
         ON CONFLICT (workspace_id, status, assignee, project_id, labels_digest(labels)) DO UPDATE SET tickets = c.tickets + excluded.tickets;
     ELSE
-        INSERT INTO ticket_counts AS c
-        SELECT workspace_id, status, assignee, project_id, coalesce(labels, '{}'), sum(step) FROM (
-            SELECT workspace_id, status, assignee, project_id, labels, 1 AS step FROM new_rows UNION ALL
-            SELECT workspace_id, status, assignee, project_id, labels, -1 FROM old_rows
-        ) AS steps GROUP BY 1, 2, 3, 4, 5 HAVING sum(step) <> 0
-        ON CONFLICT (workspace_id, status, assignee, project_id, labels_digest(labels)) DO UPDATE SET tickets = c.tickets + excluded.tickets;
+        WITH changed AS (
+            INSERT INTO ticket_counts AS c
+            SELECT workspace_id, status, assignee, project_id, coalesce(labels, '{}'), sum(step) FROM (
+                SELECT workspace_id, status, assignee, project_id, labels, 1 AS step FROM new_rows UNION ALL
+                SELECT workspace_id, status, assignee, project_id, labels, -1 FROM old_rows
+            ) AS steps GROUP BY 1, 2, 3, 4, 5 HAVING sum(step) <> 0
+            ON CONFLICT (workspace_id, status, assignee, project_id, labels_digest(labels)) DO UPDATE SET tickets = c.tickets + excluded.tickets
+            RETURNING c.ctid AS place, c.tickets)
+        SELECT array_agg(place) INTO emptied FROM changed WHERE tickets = 0;
+        IF emptied IS NOT NULL THEN
+            DELETE FROM ticket_counts WHERE ctid = ANY (emptied);
+        END IF;
     END IF;
     RETURN NULL;
 END $$;

@@ -126,9 +126,10 @@ func (q *Queries) Count(ctx context.Context, by es.Caller, s Selection) (c Count
 // countQuery adds up ticket_counts if that has all that is filtered by, and else looks at tickets.
 func (s Selection) countQuery(workspace id.Workspace, tallied bool) (string, []any) {
 	narrow, args := s.narrow([]any{workspace})
+	first := []any{s.statuses(), MaxCounted + 1}
 	if tallied {
 		return `SELECT status, sum(tickets) AS count FROM ticket_counts
-			WHERE workspace_id = $3 AND status = ANY($1) AND tickets > $2` + narrow + ` GROUP BY status`, append([]any{s.statuses(), 0}, args...)
+			WHERE workspace_id = $3 AND status = ANY($1)` + narrow + ` GROUP BY status LIMIT $2`, append(first, args...)
 	}
 	where := `workspace_id = $3`
 	if s.Ready {
@@ -136,8 +137,7 @@ func (s Selection) countQuery(workspace id.Workspace, tallied bool) (string, []a
 	}
 	from, args := s.source(args)
 	return `SELECT status, count(*) FROM (
-			SELECT status FROM ` + from + ` WHERE status = ANY($1) AND ` + where + narrow + ` LIMIT $2) AS counted GROUP BY status`,
-		append([]any{s.statuses(), MaxCounted + 1}, args...)
+			SELECT status FROM ` + from + ` WHERE status = ANY($1) AND ` + where + narrow + ` LIMIT $2) AS counted GROUP BY status`, append(first, args...)
 }
 
 // Label is an item of ticket.labels.
@@ -150,5 +150,5 @@ type Label struct {
 func (q *Queries) Labels(ctx context.Context, by es.Caller, w projections.Window) (projections.Items[Label], error) {
 	set := projections.Keyset[Label, string]{Paging: w.Paging, Limit: w.Limit, Key: func(l Label) string { return l.Label }}
 	return projections.List(ctx, q.models, set, `SELECT label, sum(tickets) AS tickets FROM ticket_counts, unnest(labels) AS label
-		WHERE workspace_id = $3 AND tickets > 0 AND label > $1 GROUP BY label ORDER BY label LIMIT $2`, by.Workspace)
+		WHERE workspace_id = $3 AND label > $1 GROUP BY label ORDER BY label LIMIT $2`, by.Workspace)
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // Projection fills the read model.
-var Projection = projections.New("tickets", projections.Version(8),
+var Projection = projections.New("tickets", projections.Version(9),
 	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.Created) {
 		insert(b, m, ticket.Imported{Past: ticket.Past{Title: e.Title, Description: e.Description, Priority: e.Priority, Labels: e.Labels, Status: ticket.Open}})
 	}),
