@@ -27,7 +27,7 @@ import (
 )
 
 // Projection fills the read model.
-var Projection = projections.New("spaces", projections.Version(5), append(inboxes,
+var Projection = projections.New("spaces", projections.Version(6), append(inboxes,
 	// The events that show as messages. Raise the version when adding one that
 	// logs may already hold.
 	projections.On(notice[message.Posted]),
