@@ -99,6 +99,8 @@ func TestPeopleSignOnAndConnectClientsInARealBrowser(t *testing.T) {
 	sdk, before := launchNode(t, "oauth.js", n.URL+"/mcp?toolsets=tickets"), n.head(t)
 	signOn(sdk.says(`Open (\S+)\n`), "invited@outside.example")
 	b.shows("h1", "Connect TypeScript SDK?")
+	require.Empty(t, b.eval(pageFaults).Array())
+	require.Empty(t, b.eval(faintText).Array())
 	consent("")
 	require.Equal(t, "From the SDK", w.call("get_ticket", `{"ticket_id": $1}`, gjson.Get(sdk.says(`Made (.*)\n`), "ticket_id").Str).S("title"))
 	by := n.await(t, before, "TicketCreated").Actor
