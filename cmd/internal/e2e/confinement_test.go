@@ -57,9 +57,6 @@ func TestTheGatewayHoldsTheKeyChargesEachAnswerAndRefusesPastTheCap(t *testing.T
 	n := start(t, runtimePrices, func(c *app.Config) { c.RunCapCents = 250 })
 	saved := fill(`{"GEMINI_API_KEY": $1, "GOOGLE_GEMINI_BASE_URL": $2}`, key, model.URL)
 	require.NoError(t, os.WriteFile(filepath.Join(n.config.Data, gateway.SavedFile), []byte(saved), 0o600))
-	if os.Getenv("GEMINI_API_KEY")+os.Getenv("GOOGLE_GENERATIVE_AI_API_KEY") != "" {
-		t.Skip("the environment has a real key, which the server would prefer")
-	}
 	w := n.world(t)
 	runs := 0
 	wake := func(answer int, script string) reply {

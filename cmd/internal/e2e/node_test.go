@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"log/slog"
 	"os"
 	"sync/atomic"
@@ -17,6 +18,10 @@ import (
 
 func TestMain(m *testing.M) {
 	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})))
+	// A server would prefer a developer's real key to the one that its test has saved.
+	if err := errors.Join(os.Unsetenv("GEMINI_API_KEY"), os.Unsetenv("GOOGLE_GENERATIVE_AI_API_KEY")); err != nil {
+		panic(err)
+	}
 	pgtest.Main(m)
 }
 
