@@ -195,6 +195,15 @@ func TestTheConsoleNeverLosesOrOverwritesWhatWasTyped(t *testing.T) {
 		b.back()
 		b.holds("#new [name=title]", "")
 
+		// A form whose method checks nothing is still looked at before it is sent.
+		b.open("agents/" + w.Bo)
+		b.press("e")
+		b.write("#edit [name=title]", "Mine")
+		w.rpc("agent.update", `{"id": $1, "title": "Theirs"}`, w.Bo)
+		b.press(keyEnter)
+		b.shows(".clash", "someone else changed the title")
+		require.Equal(t, "Theirs", w.rpc("agent.show", `{"id": $1}`, w.Bo).S("title"))
+
 		b.open("settings/bridges")
 		b.press("c", "hunter2")
 		require.NotContains(t, b.eval(`JSON.stringify(sessionStorage)`).Str, "hunter2")

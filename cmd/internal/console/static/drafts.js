@@ -65,6 +65,7 @@ function restoreDrafts() {
     }
     if (draft.attempt) unanswered.set(form, draft.attempt);
     noteEdits(form);
+    if (sendsChanges(form) && !form.closest('dialog')) announceDraft(form);
   }
 }
 
@@ -84,13 +85,18 @@ async function discardDraft(form) {
   if (twin) morph(form, twin);
 }
 
+/**
+ * Says that a form holds a draft, which could otherwise pass for what is saved.
+ * @param {HTMLFormElement} form
+ */
+function announceDraft(form) {
+  if (fieldsOf(form).some(edited)) tell(form, element('span', 'kept', 'This is your unsaved draft.', action('Discard it', () => discardDraft(form))));
+}
+
 /** @param {HTMLDialogElement} dialog */
 function openDialog(dialog) {
   dialog.showModal();
-  const form = dialog.querySelector('form');
-  if (form && fieldsOf(form).some(edited)) {
-    tell(form, element('span', 'kept', 'This is your unsaved draft.', action('Discard it', () => discardDraft(form))));
-  }
+  dialog.querySelectorAll('form').forEach(announceDraft);
 }
 
 for (const type of ['input', 'change']) {
