@@ -121,10 +121,10 @@ func manyChanges(changes int) string {
 			(SELECT max(position) FROM wardroom.events) AS head,
 			(SELECT data FROM wardroom.events WHERE type = 'ChangeOpened' ORDER BY position LIMIT 1) AS opened)
 		INSERT INTO wardroom.events
-		SELECT head + n + 1, n %% 4 + 1, now(), 1, 480, 'evt_' || left(md5('change' || n), 26),
+		SELECT head + n + 1, n %% 4 + 1, now(), 1, 480, 'evt_' || x,
 			(ARRAY['ChangeOpened', 'ChangeLanded', 'ChangeProved', 'ChangeSettled'])[n %% 4 + 1], 'demo', 'demo/change/chg_' || lpad((n / 4)::text, 12, '0'), %s,
 			CASE n %% 4 WHEN 0 THEN opened WHEN 1 THEN json_build_object('commit', md5(n::text)) ELSE '{}' END
-		FROM known, generate_series(0, %d) n;`, loadedMeta, 4*changes-1)
+		FROM known, generate_series(0, %d) n, left(md5('change' || n), 26) x;`, loadedMeta, 4*changes-1)
 }
 
 // manyTickets is SQL that writes ten events for each ticket, a microsecond apart: it is made, assigned, put in a

@@ -2,11 +2,15 @@ package e2e
 
 import (
 	"os"
+	"strings"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/wardroom-mcp/wardroom/adapters/rigs/webdriver"
 )
+
+// mainPages are those that axe-core looks at. It takes about a second for each.
+var mainPages = strings.Fields(`inbox changes changes/:id tickets tickets/:id spaces/:id agents runs/:id products/:id reviews/:id audit settings/repos/:id`)
 
 // inaccessible lists, as JSON, what axe-core finds serious or critical on the page.
 func (b *tab) inaccessible() string {

@@ -70,6 +70,8 @@ func TestAPersonRunsDeliveryFromTheConsole(t *testing.T) {
 	// What is ready is in the inbox.
 	b.press("gi")
 	b.until(`document.title.startsWith('(2) Inbox')`)
+	w.as(w.Ada, w.changeOf(unwanted).S("attempts.0.review.space_id")).call("add_review_node", reviewFinding("p0", "A late objection", ""))
+	b.shows("#items .verdict", "Out of date")
 	b.click(`[id^="` + w.changeOf(unwanted).S("id") + `"] .marks`)
 	b.press("r", "Not now", keyTab, keyTab, keyEnter)
 	b.shows("#failed", "Not now")

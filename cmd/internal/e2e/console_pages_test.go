@@ -166,7 +166,7 @@ func TestEveryPageKeepsScriptTextAsTextAndWorksByKeyboardAtPhoneWidth(t *testing
 				prefer(scheme)
 				assert.Equal(t, "[]", b.eval(faintText).Raw, "%s in %s", address, scheme)
 			}
-			if !strings.Contains(kind, "?") {
+			if slices.Contains(mainPages, kind) {
 				assert.Equal(t, "[]", b.inaccessible(), address)
 			}
 			if kind == "settings/feeds" || kind == "settings/bridges" ||

@@ -17,12 +17,12 @@ func TestAPersonSettlesAReviewInTheConsole(t *testing.T) {
 	w.rpc("review.finalize", `{"id": $1}`, space)
 	b := w.console()
 	b.open("reviews/" + space)
-	b.shows("#verdict", "Ship")
+	b.shows(".verdict", "Ship")
 	require.NotContains(t, b.text("main"), "Awaiting")
 
 	grave := ada.call("add_review_node", reviewFinding("p0", "It counts wrongly", `, "file_path": "file.txt", "line_number": 1, "fix_suggestion": "three"`)).S("message_id")
 	vague := ada.call("add_review_node", reviewFinding("p1", "A bad feeling", `, "file_path": "gone.txt", "line_number": 9`)).S("message_id")
-	b.shows("#verdict", "Out of date")
+	b.shows(".verdict", "Out of date")
 	b.shows("#"+vague, "gone.txt:9")
 	require.Empty(t, b.text(".status.ship:not(aside *)"), "no green verdict stands above an open p0")
 	require.Contains(t, b.text("#"+grave+" .marked"), "two")
@@ -33,15 +33,15 @@ func TestAPersonSettlesAReviewInTheConsole(t *testing.T) {
 	b.click("#" + space)
 	b.shows("header", "Finalize again")
 	b.press("f")
-	b.shows("#verdict b", "Block")
+	b.shows(".verdict b", "Block")
 	b.click("#" + grave + ` [data-call="review.resolve"]`)
 	b.shows("#"+grave, "Resolved")
 	b.fillIn("#"+vague+" [name=reason]", "Feelings are no findings"+keyEnter)
 	b.shows("#"+vague, "Dismissed")
-	b.shows("#verdict", "now come to ship")
+	b.shows(".verdict", "now come to ship")
 	require.Contains(t, w.awaitAll("FactProposed", 1)[0].Raw, "Feelings are no findings")
 	b.press(keyEscape, "f")
-	b.shows("#verdict b", "Ship")
+	b.shows(".verdict b", "Ship")
 
 	// No agent fits any role. Then one does, which the server cannot launch.
 	again := w.rpc("review.open", `{"repo": "app", "range": "HEAD~1..", "level": "light"}`).S("space_id")
@@ -52,7 +52,7 @@ func TestAPersonSettlesAReviewInTheConsole(t *testing.T) {
 	w.reviewAgent("engineer", "reviewer")
 	w.rpc("review.open", `{"repo": "app", "range": "HEAD~1..", "level": "light"}`)
 	b.shows(".callout", "to connect by themselves: engineer")
-	b.shows("#verdict", "a new round has begun")
+	b.shows(".verdict", "a new round has begun")
 	require.Empty(t, b.errors())
 }
 
