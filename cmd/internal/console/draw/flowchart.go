@@ -18,7 +18,7 @@ const flowID = `[\pL\pN\pM\p{So}_$#/\\'?!*+]+(?:[-.:&][\pL\pN_$/]+[\pL\pN\pM_$#/
 
 var (
 	flowDirection = lazy(`\A(?i:(TB|TD|BT|LR|RL)\b)`)
-	flowSetting   = lazy(`\A(?:direction|style|classDef|class|linkStyle)[ \t][^\n;]*|\Aclick[ \t][^\n]*`)
+	flowSetting   = lazy(`\A(?:(?:direction|style|classDef|class|linkStyle)[ \t][^\n;]*|click[ \t][^\n]*)`)
 	flowEnd       = lazy(`\Aend[ \t]*(?:[\n;]|\z|%%[^\n]*)`)
 	flowGroup     = lazy(`\Asubgraph\b[ \t]*((?:"[^"]*"|\[[^\]"\n]*\]|[^\n;])*)`)
 	flowGroupName = lazy(`(?s)^([^\["]+?)\s*\[(.*)\](?::::[\w-]+)?$`)

@@ -13,7 +13,7 @@ import (
 type gantt struct {
 	layout, axisLayout string
 	// excluded has weekdays and dates, in lower case.
-	excluded  []string
+	excluded  map[string]bool
 	inclusive bool
 	section   string
 	tasks     []*task
@@ -47,7 +47,9 @@ const (
 	longest = 50 * 365 * day
 )
 
-func newGantt(rest string) (diagram, string) { return &gantt{layout: "YYYY-MM-DD"}, rest }
+func newGantt(rest string) (diagram, string) {
+	return &gantt{layout: "YYYY-MM-DD", excluded: map[string]bool{}}, rest
+}
 
 func (d *gantt) oversized() bool { return len(d.tasks) > maxNodes }
 
@@ -87,7 +89,9 @@ func (d *gantt) set(name, value string) {
 			d.axisLayout = ""
 		}
 	case "excludes":
-		d.excluded = append(d.excluded, strings.Fields(strings.NewReplacer(",", " ", "weekends", "saturday sunday").Replace(strings.ToLower(value)))...)
+		for name := range strings.FieldsSeq(strings.NewReplacer(",", " ", "weekends", "saturday sunday").Replace(strings.ToLower(value))) {
+			d.excluded[name] = true
+		}
 	case "inclusiveEndDates":
 		d.inclusive = true
 	}
@@ -167,8 +171,8 @@ func (d *gantt) among(ids string, moment func(*task) time.Time, sign int) (found
 func (d *gantt) after(start time.Time, length time.Duration) time.Time {
 	const farthest = 3 * 365 * day
 	end := start.Add(length)
-	for at := start.Add(day); d.excluded != nil && !at.After(end) && at.Sub(start) < farthest; at = at.Add(day) {
-		if slices.Contains(d.excluded, strings.ToLower(at.Weekday().String())) || slices.Contains(d.excluded, at.Format(time.DateOnly)) {
+	for at := start.Add(day); len(d.excluded) > 0 && !at.After(end) && at.Sub(start) < farthest; at = at.Add(day) {
+		if d.excluded[strings.ToLower(at.Weekday().String())] || d.excluded[at.Format(time.DateOnly)] {
 			end = end.Add(day)
 		}
 	}

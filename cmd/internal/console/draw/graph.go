@@ -112,6 +112,16 @@ func (n *Node) adopt(group *Node) {
 
 func (g *Graph) oversized() bool { return len(g.Nodes) > maxNodes || len(g.Edges) > maxEdges }
 
+// wordy reports whether the labels are too long. One statement can give the same label to hundreds of edges.
+func (g *Graph) wordy() bool {
+	const maxLabel = 4 << 10
+	total := 0
+	for _, e := range g.Edges {
+		total += len(e.Label)
+	}
+	return total > maxSource || slices.ContainsFunc(g.Nodes, func(n *Node) bool { return len(n.Label) > maxLabel })
+}
+
 // SVG draws the graph in layers.
 func (g *Graph) SVG() template.HTML { return orTooLarge(g.draw()) }
 
@@ -123,7 +133,7 @@ func orTooLarge(picture template.HTML, err error) template.HTML {
 }
 
 func (g *Graph) draw() (template.HTML, error) {
-	if g.oversized() {
+	if g.oversized() || g.wordy() {
 		return "", errTooLarge
 	}
 	l, err := lay(g, nil, g.Direction)

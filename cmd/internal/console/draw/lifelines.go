@@ -219,9 +219,9 @@ func (p *sheet) closeBlock() {
 
 // boxes draws the groups of participants.
 func (p *sheet) boxes(c *canvas, bottom float64) {
-	for first, last := 0, 0; first < len(p.Nodes); first = last + 1 {
-		in := p.Nodes[first].parent
-		for last = first; last+1 < len(p.Nodes) && p.Nodes[last+1].parent == in; {
+	for first := 0; first < len(p.Nodes); {
+		in, last := p.Nodes[first].parent, first
+		for last+1 < len(p.Nodes) && p.Nodes[last+1].parent == in {
 			last++
 		}
 		if in != nil {
@@ -229,5 +229,6 @@ func (p *sheet) boxes(c *canvas, bottom float64) {
 			in.frame(c, point{left, 1}, point{right - left, bottom})
 			in.heading(c, point{left - margin/2, 1})
 		}
+		first = last + 1
 	}
 }

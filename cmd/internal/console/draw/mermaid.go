@@ -14,6 +14,9 @@ import (
 // maxSource is a little more than Mermaid itself takes.
 const maxSource = 64 << 10
 
+// maxStatements bounds those that add nothing, and so reach no other limit.
+const maxStatements = 3000
+
 // diagram is one kind's reader.
 type diagram interface {
 	// read takes one statement, or more, from the script, and reports whether it understood them.
@@ -66,14 +69,14 @@ func Mermaid(source string) (template.HTML, error) {
 		return "", fmt.Errorf("%.40q is not among the kinds that are drawn: flowchart, sequence, class, state, ER, mind map, timeline, Gantt and pie", strings.Trim(head[0], " \t\n:;"))
 	}
 	d, rest := start(source[len(head[0]):])
-	for s := (&script{rest: rest}); s.advance(); {
+	for s, read := (&script{rest: rest}), 0; s.advance(); read++ {
 		at := len(source) - len(s.rest)
 		if named := titleLine().FindStringSubmatch(s.peek()); named != nil && !strings.EqualFold(head[1], "mindmap") {
 			title, s.rest = label(named[1]), s.rest[len(named[0]):]
 		} else if statement := s.peek(); !d.read(s) {
 			return "", fmt.Errorf("line %d is not understood: %.80s", 1+strings.Count(source[:at], "\n"), statement)
 		}
-		if d.oversized() {
+		if d.oversized() || read > maxStatements {
 			return "", errTooLarge
 		}
 	}

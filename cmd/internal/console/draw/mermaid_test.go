@@ -2,6 +2,7 @@ package draw
 
 import (
 	"encoding/xml"
+	"errors"
 	"html"
 	"io"
 	"regexp"
@@ -63,6 +64,8 @@ func TestMermaidSaysWhyItCannotDraw(t *testing.T) {
 		"sequenceDiagram\nloop\na->>b: hi":                `"loop" has no end`,
 		"sankey-beta\na,b,1":                              `"sankey-beta" is not among the kinds`,
 		"gantt\nA :a, after b, 1d\nB :b, after a, 1d":     "waits for itself",
+		"graph TD;" + strings.Repeat("a;", 4000):          "too large",
+		"graph TD\n" + strings.Repeat("a & ", 20) + "a -->|" + strings.Repeat("word ", 800) + "| b": "too large",
 		"graph TD": "nothing in it",
 		"graph TD\n" + strings.Repeat("a & ", 40) + "a --> " + strings.Repeat("b & ", 40) + "b": "too large",
 	} {
@@ -83,7 +86,7 @@ func FuzzMermaid(f *testing.F) {
 		printable := strings.Map(func(r rune) rune { return min(max(r, ' '), '~') }, string(svg))
 		for decoder := xml.NewDecoder(strings.NewReader(printable)); ; {
 			token, err := decoder.Token()
-			if err == io.EOF {
+			if errors.Is(err, io.EOF) {
 				return
 			}
 			require.NoError(t, err)
