@@ -37,6 +37,7 @@ var suites = []suite{
 	{"copies", workingCopies},
 	{"delivery", delivery},
 	{"proofs", proofs},
+	{"trail", callTrail},
 	{"cohorts", cohorts},
 	{"mixed", mixed},
 	{"scale", scale},

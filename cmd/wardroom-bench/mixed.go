@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -108,7 +107,7 @@ func (t *team) prepare(ctx context.Context) error {
 
 func (t *team) round(ctx context.Context, restart bool) (sample, error) {
 	if restart {
-		if err := errors.Join(t.server.Stop(ctx), t.serve(ctx)); err != nil {
+		if err := t.restart(ctx); err != nil {
 			return sample{}, err
 		}
 	}

@@ -26,6 +26,8 @@ type rig struct {
 	client  remote.Client
 	setup   setup
 	options options
+	// flags are further ones for the server's next start.
+	flags []string
 	// tables hold what a suite measures that is not a rate; the first row is the heading.
 	tables  [][][]string
 	closers []func() error
@@ -85,10 +87,17 @@ func (r *rig) start(ctx context.Context) (err error) {
 }
 
 func (r *rig) serve(ctx context.Context) (err error) {
-	if r.server, err = serverproc.Serve(ctx, r.options.binary, r.data, "--confirm", "none"); err == nil {
+	if r.server, err = serverproc.Serve(ctx, r.options.binary, r.data, append([]string{"--confirm", "none"}, r.flags...)...); err == nil {
 		r.client.URL = r.server.URL
 	}
 	return err
+}
+
+func (r *rig) restart(ctx context.Context) error {
+	if err := r.server.Stop(ctx); err != nil {
+		return err
+	}
+	return r.serve(ctx)
 }
 
 // databaseURL starts the folder once in this process. The binary never reveals
