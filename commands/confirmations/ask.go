@@ -69,3 +69,12 @@ func (h *Handlers) Obtain(ctx context.Context, by es.Caller, ask confirmation.As
 	}
 	return c, nil
 }
+
+// AwaitAnswer waits until a question is no longer open, and spends nothing. It reports false if the caller would give up first.
+func (h *Handlers) AwaitAnswer(ctx context.Context, by es.Caller, key confirmation.Key) (bool, error) {
+	stream := h.confirmations.Stream(by.Workspace, key)
+	return h.kernel.Await(ctx, 24*time.Hour, func(r es.Record) bool { return r.Stream == stream }, func() (bool, error) {
+		c, err := h.confirmations.Load(ctx, by, key)
+		return c.Status != confirmation.StatusPending, err
+	})
+}

@@ -33,6 +33,9 @@ type Dialog struct {
 	Question string
 	ID       id.Confirmation
 	Reply    Reply
+	// Settled, which is set with Question, waits until somebody else has answered or the question has expired.
+	// It reports false if the client would give up first.
+	Settled func(context.Context) (bool, error)
 }
 
 // CallWith is Call for a client that can hold a dialog, which may be nil.
@@ -62,6 +65,7 @@ func (g *Gate) obtain(ctx context.Context, r *request, ask confirmation.Ask) (c 
 		ask.Watched = true
 		if c, err = g.Confirmations.Obtain(ctx, r.by, ask, 0); errors.Is(err, confirmation.ErrPending) {
 			d.ID, d.Question = c.ID, fmt.Sprintf("Allow %s (%s)?\n\n%s", ask.Tool, ask.Reason, ask.Arguments)
+			d.Settled = func(ctx context.Context) (bool, error) { return g.Confirmations.AwaitAnswer(ctx, r.by, ask.Key) }
 		}
 		return c, err
 	case d.Reply == Dismissed && !ask.Watched:

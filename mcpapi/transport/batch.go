@@ -20,6 +20,9 @@ func (t *Transport) postBatch(c echo.Context, who gate.Identity, body []byte) er
 		return malformed(c, err)
 	}
 	r := c.Request()
+	if refusal := checkVersion(r.Header.Get(versionHeader), ""); refusal != nil {
+		return replyError(c, http.StatusBadRequest, nil, refusal)
+	}
 	if r.Header.Get(versionHeader) > lastBatchVersion {
 		return replyError(c, http.StatusBadRequest, nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: "protocols after " + lastBatchVersion + " have no batches"})
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/wardroom-mcp/wardroom/domain/confirmation"
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/mcpapi/args"
@@ -70,11 +71,21 @@ func inputRequired(d *gate.Dialog) []byte {
 	return encoded
 }
 
-// ask puts the question to an older client, while its call stays open.
+// ask puts the question to an older client, while its call stays open. It returns nil if somebody else has answered first.
 func (p peer) ask(ctx context.Context, d *gate.Dialog) (*gate.Dialog, error) {
 	key, answered, forget := p.session.expect()
 	defer forget()
 	p.send(request(key, "elicitation/create", formOf(d)))
+	ctx, cancel := context.WithCancel(withPatience(ctx))
+	defer cancel()
+	elsewhere := make(chan error, 1)
+	go func() {
+		settled, err := d.Settled(ctx)
+		if err == nil && !settled {
+			err = confirmation.ErrPending
+		}
+		elsewhere <- err
+	}()
 	select {
 	case result := <-answered:
 		var answer formAnswer
@@ -82,7 +93,10 @@ func (p peer) ask(ctx context.Context, d *gate.Dialog) (*gate.Dialog, error) {
 			answer.Action = "" // an error, or no answer to this form
 		}
 		return &gate.Dialog{ID: d.ID, Reply: answer.reply()}, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	case err := <-elsewhere:
+		p.send(request(nil, "notifications/cancelled", struct {
+			ID json.RawMessage `json:"requestId"`
+		}{key}))
+		return nil, err
 	}
 }

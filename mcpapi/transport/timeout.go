@@ -28,13 +28,20 @@ func withTimeout(ctx context.Context, seconds string) (context.Context, error) {
 
 type timeoutKey struct{}
 
+// withPatience starts the URL's timeout, if it has one.
+func withPatience(ctx context.Context) context.Context {
+	if patience, limited := ctx.Value(timeoutKey{}).(time.Duration); limited {
+		return commands.WithPatience(ctx, patience)
+	}
+	return ctx
+}
+
 // callInTime answers before the client gives up, whatever the tool is waiting for.
 func (t *Transport) callInTime(ctx context.Context, who gate.Identity, dialog *gate.Dialog, name string, arguments json.RawMessage) (mcpapi.Result, error) {
-	patience, limited := ctx.Value(timeoutKey{}).(time.Duration)
-	if !limited {
+	if ctx.Value(timeoutKey{}) == nil {
 		return t.gate.CallWith(ctx, who, dialog, name, arguments)
 	}
-	return inTime(commands.WithPatience(ctx, patience), func(ctx context.Context) (mcpapi.Result, error) {
+	return inTime(withPatience(ctx), func(ctx context.Context) (mcpapi.Result, error) {
 		return t.gate.CallWith(ctx, who, dialog, name, arguments)
 	})
 }

@@ -80,3 +80,23 @@ func TestAnAnswerFitsOnlyTheQuestionThatWasAsked(t *testing.T) {
 	require.True(t, call("shown", asked).IsError)
 	require.Equal(t, []string{"shown"}, w.call("list_tickets", `{}`).Strings("tickets.#.title"))
 }
+
+func TestAFormIsTakenBackOnceAnApproverHasAnswered(t *testing.T) {
+	t.Parallel()
+	w := start(t, confirming).world(t)
+	shown, takenBack := make(chan struct{}), make(chan struct{})
+	session := w.sdk("/mcp", "2025-11-25", &mcp.ClientOptions{ElicitationHandler: func(ctx context.Context, _ *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
+		close(shown)
+		<-ctx.Done()
+		close(takenBack)
+		return nil, ctx.Err()
+	}})
+	failed := later(func() bool {
+		result, err := session.CallTool(deadline(t), &mcp.CallToolParams{Name: "create_ticket", Arguments: map[string]string{"title": "t"}})
+		return err != nil || result.IsError
+	})
+	<-shown
+	w.answer(w.pending(), `{"approve": true}`)
+	require.False(t, failed())
+	<-takenBack
+}
