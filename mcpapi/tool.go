@@ -57,8 +57,9 @@ type Spec struct {
 	Idempotent bool
 	// OpenWorld says that the tool reaches beyond the server.
 	OpenWorld bool
-	// Unlogged says that part of what a command does is not in the log, so that a repeat could not work its result out again.
-	Unlogged bool
+	// Replayable says that a command works its first result out again from its events. A call with a key
+	// that makes one change is then answered before its outcome is recorded, which saves a commit.
+	Replayable bool
 	// SpaceAlias says that conversation_id is an older name for space_id.
 	SpaceAlias bool
 	// OneRun refuses a caller with no space whose agent has several runs in

@@ -35,6 +35,8 @@ type Keyed struct {
 	By es.Caller
 	// Outcome is set if the call has already succeeded.
 	Outcome *call.Completed
+	// Replayable is that of the tool.
+	Replayable bool
 
 	keys    *Keys
 	stream  string
@@ -70,7 +72,7 @@ func (k *Keys) Look(ctx context.Context, by es.Caller, plainHash string) (Keyed,
 type Handler = func(context.Context) (call.Completed, error)
 
 // Run is RunClaimed for a call that does nothing outside the log. The claim shares the commit of the call's first change.
-// If that is its only one, the outcome shares the next commit: until then, the handler can work it out again.
+// If that is the only one of a replayable call, the outcome shares the next commit.
 func (c Keyed) Run(ctx context.Context, by es.Caller, run Handler) error {
 	claim, err := c.keys.claims.Stage(commands.NewStep(by), c.stream, c.attempt.Claim)
 	if err != nil || claim == nil {
@@ -87,7 +89,7 @@ func (c Keyed) Run(ctx context.Context, by es.Caller, run Handler) error {
 		if err := c.record(ctx, by, c.attempt.Claim); err != nil {
 			return err
 		}
-	case err == nil && p.Appends == 1:
+	case err == nil && p.Appends == 1 && c.Replayable:
 		c.keys.kernel.Later(ctx, func(ctx context.Context) {
 			if err := c.end(eventstore.Unhurried(ctx), by, outcome, nil); err != nil {
 				slog.WarnContext(ctx, "a call's outcome was not recorded; a repeat will work it out again", "error", err)

@@ -5,7 +5,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"slices"
+
+	"github.com/tidwall/sjson"
 
 	"github.com/wardroom-mcp/wardroom/domain/call"
 	"github.com/wardroom-mcp/wardroom/domain/confirmation"
@@ -44,6 +47,15 @@ func (g *Gate) dispatch(ctx context.Context, r *request) (mcpapi.Result, error) 
 	}
 	if r.by.Key != "" {
 		r.by.ArgsHash, r.plainHash = keyed, hash
+	}
+	// The call may rename or remove what it names, and its repeat is still the same call.
+	if r.by.Key != "" && r.names != nil {
+		for _, name := range slices.Sorted(maps.Keys(r.names)) {
+			arguments, _ = sjson.SetRawBytes(arguments, name, r.names[name]) // a plain path in an object
+		}
+		if r.by.ArgsHash, err = g.kernel.Digest(ctx, id.Hash(r.tool.Name, string(r.by.Agent), string(arguments))); err != nil {
+			return mcpapi.Result{}, err
+		}
 	}
 	return g.share(ctx, string(ask.Key), func() (mcpapi.Result, error) { return g.runOnce(ctx, r, verdict, ask) })
 }
@@ -94,8 +106,9 @@ func (g *Gate) runOnce(ctx context.Context, r *request, verdict policy.Verdict, 
 	if err := g.confirm(ctx, r, verdict, ask); err != nil {
 		return result, err
 	}
+	keyed.Replayable = r.tool.Replayable
 	once := keyed.Run
-	if r.tool.OpenWorld || r.tool.Unlogged || r.tool.Remote != nil {
+	if r.tool.OpenWorld || r.tool.Remote != nil {
 		once = keyed.RunClaimed
 	}
 	err = once(ctx, r.by, func(ctx context.Context) (_ call.Completed, err error) {

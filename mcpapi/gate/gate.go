@@ -120,6 +120,8 @@ type request struct {
 	dialog   *Dialog
 	input    any
 	warnings []string
+	// names are the arguments that may have been names, as they were sent.
+	names args.Object
 	// plainHash is by.ArgsHash before it was keyed.
 	plainHash string
 	// inspection is set once an inspected tool has gathered its content.

@@ -65,6 +65,12 @@ func (g *Gate) resolveNames(ctx context.Context, r *request, object args.Object)
 			continue
 		}
 		names := object.Texts(p)
+		if len(names) > 0 {
+			if r.names == nil {
+				r.names = args.Object{}
+			}
+			r.names[p.Name], _ = json.Marshal(names) // strings always encode
+		}
 		for i, name := range names {
 			found, err := find(ctx, r.by, name)
 			if err == nil {

@@ -49,7 +49,6 @@ func Governance(h *governance.Handlers, v *governanceview.Queries) []mcpapi.Tool
 		mcpapi.Command(h.Heartbeat, mcpapi.Spec{
 			Name:        "agent_heartbeat",
 			Description: "Report that you are alive, idle or stuck. You count as online for a minute. An omitted run_id or note is cleared.",
-			Unlogged:    true,
 			Idempotent:  true,
 		}),
 		mcpapi.Query(v.Health, mcpapi.Spec{

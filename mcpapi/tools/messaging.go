@@ -28,6 +28,7 @@ func Messaging(k *commands.Kernel, h *spaces.Handlers, v *spaceview.Queries) []m
 			Name:        "send_message",
 			Description: "Post in a space. It answers an open ask there, but wakes nobody, even with an @name. About a ticket, use comment_on_ticket.",
 			Additive:    true,
+			Replayable:  true,
 		}),
 		mcpapi.Query(showing(v.GetNotes, h.ShowNotes, func(in spaceview.NotesOf) id.Space { return in.SpaceID }), mcpapi.Spec{
 			Name:        "get_space_notes",

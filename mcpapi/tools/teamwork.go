@@ -41,11 +41,13 @@ func Teamwork(k *commands.Kernel, claims *tickets.Claims, delivery *changes.Hand
 			Name:        "reserve_files",
 			Description: "Reserve files before you edit them, all or none. A conflict names the holder. Repeat it to extend a reservation.",
 			Idempotent:  true,
+			Replayable:  true,
 		}),
 		mcpapi.Command(s.Reservations.Release, mcpapi.Spec{
 			Name:        "release_files",
 			Description: "End your file reservations when you are done.",
 			Idempotent:  true,
+			Replayable:  true,
 		}),
 		mcpapi.Query(listReservations(s.Reservations), mcpapi.Spec{
 			Name:        "list_reservations",
@@ -60,6 +62,7 @@ func Teamwork(k *commands.Kernel, claims *tickets.Claims, delivery *changes.Hand
 			Name:        "ack_inbox",
 			Description: "Mark an inbox item and all before it as read.",
 			Idempotent:  true,
+			Replayable:  true,
 		}),
 		mcpapi.Query(s.Spaces.Search, mcpapi.Spec{
 			Name:        "search_messages",

@@ -17,6 +17,7 @@ func Tickets(h *tickets.Handlers, v *ticketview.Queries) []mcpapi.Tool {
 			Role:        mcpapi.Approver,
 			Description: "Record a new piece of work (an issue, bug or task) as an open ticket. To hand part of your own work to a teammate, use delegate_ticket.",
 			Actions:     writes, RequiresApproval: true, Additive: true,
+			Replayable: true,
 		}),
 		mcpapi.Query(showing(getTicket(h, v), h.Show, ticketWanted.key), mcpapi.Spec{
 			Name:        "get_ticket",
@@ -33,6 +34,7 @@ func Tickets(h *tickets.Handlers, v *ticketview.Queries) []mcpapi.Tool {
 			Role:        mcpapi.Approver,
 			Description: "Change a ticket's status, text, priority or labels; what you leave out stays. To finish it, use close_ticket or fail_ticket.",
 			Actions:     writes, RequiresApproval: true, Idempotent: true,
+			Replayable: true,
 		}), h.MayUpdate),
 		mcpapi.Command(h.Assign, mcpapi.Spec{
 			Name:        "assign_ticket",
@@ -57,12 +59,14 @@ func Tickets(h *tickets.Handlers, v *ticketview.Queries) []mcpapi.Tool {
 			Role:        mcpapi.Approver,
 			Description: "Comment on a ticket. Each @name brings that agent into the ticket's space and wakes it.",
 			Actions:     []policy.Action{policy.ProcessSpawn}, Additive: true,
+			Replayable: true,
 		}),
 		mcpapi.WithStanding(mcpapi.Command(h.Close, mcpapi.Spec{
 			Name:        "close_ticket",
 			Role:        mcpapi.Approver,
 			Description: "Finish a ticket as done, from any unfinished status. Only the operator can reopen it.",
 			Actions:     writes, RequiresApproval: true, Idempotent: true,
+			Replayable: true,
 		}), h.MayClose),
 		mcpapi.WithStanding(mcpapi.Command(h.Fail, mcpapi.Spec{
 			Name:        "fail_ticket",

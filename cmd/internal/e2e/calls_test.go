@@ -27,6 +27,14 @@ func TestAKeyCostsNoCommitOfItsOwnAndARepeatGetsTheFirstResult(t *testing.T) {
 	require.Equal(t, []string{"second"}, w.call("list_tickets", `{}`).Strings("tickets.#.title"))
 }
 
+func TestAKeyOutlivesTheNameThatItsCallRemoved(t *testing.T) {
+	t.Parallel()
+	w := start(t).world(t)
+	const remove = `{"id": "ada", "idempotency_key": "k"}`
+	require.Equal(t, w.rpc("agent.remove", remove).Raw, w.rpc("agent.remove", remove).Raw)
+	require.Equal(t, "idempotency_key_reused", w.tryRPC("agent.remove", `{"id": "bo", "idempotency_key": "k"}`).Code)
+}
+
 func TestOfCallsThatRaceForAKeyOneRuns(t *testing.T) {
 	t.Parallel()
 	n := start(t)

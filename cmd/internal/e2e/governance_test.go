@@ -176,8 +176,8 @@ func TestGovernanceAPlanExitIsSpentOnce(t *testing.T) {
 	n.failAppends(t, "SpacePlanExited", func() { ada.refused("unavailable", "exit_plan_mode", `{}`) })
 	require.Empty(t, ofType(n.events(t, before), "SpaceModeChanged"))
 
-	// Then it dies after the append, before the outcome is recorded.
-	loseOutcomes(t, n, func() { ada.call("exit_plan_mode", `{"idempotency_key": "k"}`) })
+	// Then it dies after the append, before the reply.
+	loseOutcomes(t, n, func() { ada.refused("unavailable", "exit_plan_mode", `{"idempotency_key": "k"}`) })
 	n.restart(t)
 	require.Equal(t, "approved", ada.call("exit_plan_mode", `{"idempotency_key": "k"}`).S("status"))
 	require.Equal(t, key, exits("approved"))

@@ -252,8 +252,9 @@ func TestARetryWithTheSameKeyAppendsNothing(t *testing.T) {
 		arguments = set(s.args(w), "idempotency_key", "interrupted")
 		loseOutcomes(t, n, func() { first = w.try(tool.Name, arguments) })
 		before = n.head(t)
-		// A call that made one change has answered without waiting for the record.
+		// A replayable call may have answered without waiting for the record.
 		if again = w.on(other).call(tool.Name, arguments); first.Code != "unavailable" {
+			require.True(t, tool.Replayable)
 			require.Equal(t, first.Text, again.Text)
 		}
 		require.Empty(t, w.changes(tool.Name, before))
