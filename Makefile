@@ -12,7 +12,7 @@ RELEASE       = wardroom-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 # The clients' packages, if there is a lock file to install them from.
 CLIENT_MODULES := $(patsubst %/package-lock.json,%/node_modules,$(wildcard $(CLIENTS)/package-lock.json))
 
-.PHONY: build run test test-quick test-eventstore test-faults test-mutants test-clients test-postgres-upgrade test-drain fuzz lint bench generate install dist needs-run needs-rigs needs-test
+.PHONY: build run test test-quick test-eventstore test-faults test-mutants test-clients test-postgres-upgrade test-vm test-drain fuzz lint bench generate install dist needs-run needs-rigs needs-test
 
 build:
 	go build $(BUILD_FLAGS) -ldflags '-X github.com/wardroom-mcp/wardroom/cmd/internal/app.Version=$(VERSION)' -o bin/wardroom ./cmd/wardroom
@@ -23,9 +23,9 @@ run: needs-run build
 test: needs-test $(CLIENT_MODULES)
 	go test -race -timeout 40m ./...
 
-# All but the end-to-end suites: no browser, Node or race detector.
+# All but the end-to-end suites: no browser, virtual machine, Node or race detector.
 test-quick: needs-run
-	go test $$(go list ./... | grep -vE '/cmd/(internal/e2e|wardroom|wardroom-bench)$$')
+	go test $$(go list ./... | grep -vE '/(cmd/(internal/e2e|wardroom|wardroom-bench)|adapters/rigs/vm)$$')
 
 # The real clients are large, and would call home, so they run apart and with loopback only.
 test-clients: needs-test
@@ -50,6 +50,10 @@ test-mutants: needs-run
 # NEWER_POSTGRES is the bin folder of a later major version than the host's own.
 test-postgres-upgrade: needs-run
 	go test -count=1 -tags newerpostgres ./cmd/wardroom -run NewerPostgres
+
+# The rigs' tests in virtual machines, one at a time, since they may be emulated.
+test-vm: needs-test
+	WARDROOM_TEST_RIG_BACKEND=vm go test -count=1 -p 1 -parallel 1 -timeout 90m -run 'TestA?Rig' ./cmd/internal/e2e ./cmd/wardroom $(ARGS)
 
 test-drain: needs-run
 	WARDROOM_DRAIN=2000 go test -count=1 -v -run TestAgentsDrain ./cmd/internal/e2e
@@ -90,9 +94,9 @@ needs-test: needs-rigs
 	@.ci/install postgres curl node npm bwrap ssh-keygen
 	@node -e 'if (parseInt(process.versions.node) < 20) { console.error(`The MCP clients that the tests drive need Node 20 or newer, not $${process.version}; put one first on PATH.`); process.exit(1) }'
 
-# What the browser and desktop rigs run, and the client for Android.
+# What the browser and desktop rigs run, their virtual machine, and the client for Android.
 needs-rigs:
-	@.ci/install bwrap chromedriver firefox WebKitWebDriver Xvfb xrandr xterm xdotool xclip openbox adb
+	@.ci/install bwrap chromedriver firefox WebKitWebDriver Xvfb xrandr xset xterm xdotool xclip openbox adb qemu kernel
 
 %/node_modules: %/package-lock.json | needs-test
 	cd $* && npm ci --no-audit --no-fund

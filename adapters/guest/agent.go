@@ -71,9 +71,7 @@ func answer(file *os.File) {
 	if json.NewDecoder(conn).Decode(&r) != nil {
 		return
 	}
-	// The server hangs up to cancel.
-	ctx, cancel := context.WithCancel(context.Background())
-	go func() { _, _ = io.Copy(io.Discard, conn); cancel() }()
+	ctx := untilHangUp(conn)
 	var done reply
 	var socket *os.File
 	switch {
@@ -97,6 +95,13 @@ func answer(file *os.File) {
 	if sendFile(conn, socket) == nil {
 		_ = json.NewEncoder(conn).Encode(done) // the server reports a missing reply
 	}
+}
+
+// untilHangUp ends when the server hangs up, which is how it cancels a request.
+func untilHangUp(conn io.Reader) context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() { _, _ = io.Copy(io.Discard, conn); cancel() }()
+	return ctx
 }
 
 func fileOf(socket io.Closer, err error) (*os.File, error) {

@@ -2,6 +2,8 @@ package guest
 
 import (
 	"context"
+	"fmt"
+	"time"
 
 	"github.com/wardroom-mcp/wardroom/commands/rigs/driver"
 	"github.com/wardroom-mcp/wardroom/domain/rig"
@@ -41,8 +43,11 @@ func (g *Guest) Copy(ctx context.Context, text string) error {
 	return err
 }
 
+// SelectionWait is how many seconds the owner of a selection gets to hand it over.
+func (g *Guest) SelectionWait() string { return fmt.Sprint(g.Patience(5 * time.Second).Seconds()) }
+
 // Paste returns the text of an X selection. xclip fails if there is none.
 func (g *Guest) Paste(ctx context.Context, selection string) (string, error) {
-	text, err := g.Run(ctx, "sh", "-c", `timeout 5 xclip -selection "$0" -out || [ $? = 1 ]`, selection)
+	text, err := g.Run(ctx, "sh", "-c", `timeout "$1" xclip -selection "$0" -out || [ $? = 1 ]`, selection, g.SelectionWait())
 	return string(text), err
 }

@@ -43,6 +43,8 @@ type Launcher struct {
 	// Hosts returns those that the operator has allowed in a workspace.
 	Hosts  func(context.Context, id.Workspace) (run.Hosts, error)
 	Limits sandbox.Limits
+	// Servers is told of each confined run.
+	Servers *DevServers
 }
 
 // Run is the runner.Runtime of every family that is a program.
@@ -105,6 +107,7 @@ func (l Launcher) connect(ctx context.Context, job *Job) error {
 	emit, capabilities := job.Emit, job.Runtime.Agent.Capabilities
 	n := l.network(job.Run.Cause.Workspace, func(why string) { emit(runner.Event{Type: "error", Text: why}) })
 	n.local, n.public = local, run.Opened(capabilities)
+	n.servers, n.space = l.Servers, job.Run.Space
 	online := slices.Contains(capabilities, roster.Network)
 	if !online {
 		n.allowed = nil

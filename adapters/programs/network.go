@@ -34,6 +34,9 @@ type network struct {
 	// allowed returns the operator's list. It is nil for a run without the capability network.
 	allowed    func(context.Context, id.Workspace) (run.Hosts, error)
 	serverPort string
+	// servers, if set, opens the sandbox's own ports to the rigs of space.
+	servers *DevServers
+	space   id.Space
 	// local answers at the door itself.
 	local http.Handler
 	// refused is told of each refused destination once, and never by two goroutines at a time.
@@ -129,6 +132,9 @@ func (n *network) open(ctx context.Context, g *guest.Guest) error {
 			taken = append(taken, inside)
 			go egress.Proxy{Dial: n.dial}.Forward(ctx, listener, entry)
 		}
+	}
+	if n.servers != nil {
+		n.servers.add(ctx, &devHost{n.workspace, n.space, g, taken})
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -99,12 +100,13 @@ func (p *Process) Kill() {
 	<-p.done
 }
 
-// Pause stops or continues the process group of an unconfined program.
+// Pause stops or continues the program's process group, which in a sandbox is that of its first process.
 func (p *Process) Pause(paused bool) error {
+	group := cmp.Or(p.initPID, p.PID())
 	if paused {
-		return syscall.Kill(-p.PID(), syscall.SIGSTOP)
+		return syscall.Kill(-group, syscall.SIGSTOP)
 	}
-	return syscall.Kill(-p.PID(), syscall.SIGCONT)
+	return syscall.Kill(-group, syscall.SIGCONT)
 }
 
 func unconfined(ctx context.Context, spec Spec) (_ *exec.Cmd, started func() (initPID int), _ error) {
@@ -146,7 +148,7 @@ func confined(ctx context.Context, spec Spec) (_ *exec.Cmd, started func() (init
 	next := 3 + len(spec.Files)
 	argv := append([]string{bwrap, "--args", strconv.Itoa(next), "--info-fd", strconv.Itoa(next + 1), "--"}, spec.Argv...)
 	if root {
-		argv = asNobody(mounts, argv)
+		argv = asNobody(mounts, spec.Devices, argv)
 	}
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.SysProcAttr = "/", []string{"PATH=" + systemPath}, attributes(root)

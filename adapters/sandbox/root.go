@@ -4,6 +4,8 @@ import (
 	"io/fs"
 	"os"
 	"strconv"
+	"strings"
+	"syscall"
 )
 
 // nobody is the user and group of every sandbox of a server that is root.
@@ -28,14 +30,29 @@ exec "$@"`
 )
 
 // asNobody returns the command that stages the mounts, gives up root, and runs argv.
-func asNobody(mounts []mount, argv []string) []string {
+func asNobody(mounts []mount, devices, argv []string) []string {
 	command := []string{"/bin/sh", "-c", stageScript, "sandbox"}
 	for _, m := range mounts {
 		command = append(command, m.path)
 	}
 	user := strconv.Itoa(nobody)
-	command = append(command, "--", "setpriv", "--reuid", user, "--regid", user, "--clear-groups", "--pdeathsig", "keep")
+	command = append(command, "--", "setpriv", "--reuid", user, "--regid", user, groupsOf(devices), "--pdeathsig", "keep")
 	return append(command, argv...)
+}
+
+// groupsOf keeps only the groups that own the devices, and never root's.
+func groupsOf(devices []string) string {
+	var groups []string
+	for _, path := range devices {
+		var device syscall.Stat_t
+		if syscall.Stat(path, &device) == nil && device.Gid != 0 {
+			groups = append(groups, strconv.Itoa(int(device.Gid)))
+		}
+	}
+	if groups == nil {
+		return "--clear-groups"
+	}
+	return "--groups=" + strings.Join(groups, ",")
 }
 
 // Give hands a folder that the server made, and all in it, to the sandbox's

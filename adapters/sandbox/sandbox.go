@@ -39,6 +39,8 @@ type Spec struct {
 	ReadOnly, Writable []string
 	// Renamed maps a path in the sandbox to the host's path that it shows, read-only.
 	Renamed map[string]string
+	// Devices are added to the few that every sandbox has.
+	Devices []string
 	Limits  Limits
 
 	Stdin          io.Reader
@@ -64,6 +66,14 @@ var etcPaths = []string{
 }
 
 const systemPath = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
+
+// SystemPaths are the host's folders that every sandbox sees, if the host has them.
+func SystemPaths() []string { return slices.Clone(systemPaths) }
+
+// Environment returns all the variables of a sandbox that is given these.
+func Environment(env []string) []string {
+	return append([]string{"HOME=" + Home, "PATH=" + systemPath, "LANG=C.UTF-8"}, env...)
+}
 
 // PathWith returns the variable PATH with some folders before the system's.
 func PathWith(folders []string) string {
@@ -141,10 +151,13 @@ func (s Spec) options(mounts []mount, source func(int) string) ([]string, error)
 		args = append(args, "--ro-bind-try", "/etc/"+name, "/etc/"+name)
 	}
 	args = append(args, "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs", Home)
+	for _, path := range s.Devices {
+		args = append(args, "--dev-bind", path, path)
+	}
 	for i, m := range mounts {
 		args = append(args, m.flag, source(i), m.inside)
 	}
-	for _, variable := range append([]string{"HOME=" + Home, "PATH=" + systemPath, "LANG=C.UTF-8"}, s.Env...) {
+	for _, variable := range Environment(s.Env) {
 		name, value, _ := strings.Cut(variable, "=")
 		args = append(args, "--setenv", name, value)
 	}
@@ -170,13 +183,16 @@ func Probe(ctx context.Context) error {
 	return nil
 }
 
+// ErrNotInstalled is what Start and Probe say on a Linux without bubblewrap.
+var ErrNotInstalled = errors.New("bwrap is missing; install the package bubblewrap")
+
 func bubblewrap() (string, error) {
 	if runtime.GOOS != "linux" {
 		return "", errors.New("the sandbox needs Linux")
 	}
 	path, err := exec.LookPath("bwrap")
 	if err != nil {
-		return "", errors.New("bwrap is missing; install the package bubblewrap")
+		return "", ErrNotInstalled
 	}
 	return path, nil
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/wardroom-mcp/wardroom/adapters/rigs/browser"
 	"github.com/wardroom-mcp/wardroom/cmd/internal/remote"
-	"github.com/wardroom-mcp/wardroom/commands/rigs/driver"
 	rigs "github.com/wardroom-mcp/wardroom/domain/rig"
 )
 
@@ -28,8 +27,14 @@ func browserClicks(ctx context.Context, r *rig) ([]comparison, error) {
 	if err := r.server.Call(ctx, "rig.allow", hosts, nil); err != nil {
 		return nil, err
 	}
+	if err := compareBackends(ctx, r, page, hosts); err != nil {
+		return nil, err
+	}
 	var rows []comparison
 	for _, engine := range []rigs.Engine{rigs.Chromium, rigs.Firefox, rigs.WebKit} {
+		if !r.options.wants("rigs", "click_"+string(engine)) && len(r.tables) > 0 {
+			continue
+		}
 		open := map[string]string{"engine": string(engine), "action": "navigate", "url": page}
 		for err = r.client.Tool(ctx, "browser_use", open, nil); remote.Code(err) == "rig_booting"; {
 			err = r.client.Tool(ctx, "browser_use", open, nil)
@@ -37,7 +42,8 @@ func browserClicks(ctx context.Context, r *rig) ([]comparison, error) {
 		if err != nil {
 			return nil, err
 		}
-		direct, err := browser.Backend{Engine: engine}.Open(ctx, driver.Order{Egress: hosts, Step: func(string) {}})
+		backend := browser.Backend{Engine: engine}
+		direct, err := backend.Open(ctx, directOrder(ctx, backend, hosts))
 		if err != nil {
 			return nil, err
 		}

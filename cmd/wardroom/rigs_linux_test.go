@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"crypto/rand"
 	"fmt"
 	"os"
@@ -52,7 +53,9 @@ func guestOf(server int) (alive func() int) {
 func TestARigLeavesNothingAfterCloseOrKill(t *testing.T) {
 	t.Parallel()
 	data := folder(t)
-	server := proctest.Serve(t, data)
+	// make test-vm chooses virtual machines.
+	backend := cmp.Or(os.Getenv("WARDROOM_TEST_RIG_BACKEND"), "namespace")
+	server := proctest.Serve(t, data, "--rig-backend", backend)
 	use := func(tool string, arguments map[string]string) {
 		arguments["workspace_id"] = "default"
 		err := server.Tool(proctest.Context(t), tool, arguments, nil)
@@ -70,6 +73,12 @@ func TestARigLeavesNothingAfterCloseOrKill(t *testing.T) {
 			name, _ := os.ReadFile(process + "/comm")
 			return strings.TrimSpace(string(name)) == mark
 		}
+		if backend == "vm" { // the host sees only QEMU
+			marked = func(process string) bool {
+				name, _ := os.ReadFile(process + "/comm")
+				return strings.HasPrefix(string(name), "qemu") && descends(process, fmt.Sprint("/proc/", server.PID()))
+			}
+		}
 		require.Eventually(t, func() bool { return len(processes(marked)) > 0 }, time.Minute, 50*time.Millisecond)
 		for _, engine := range engines {
 			before := guestOf(server.PID())()
@@ -77,7 +86,7 @@ func TestARigLeavesNothingAfterCloseOrKill(t *testing.T) {
 			require.Greater(t, guestOf(server.PID())(), before, "%s runs among the guests", engine)
 		}
 		alive = guestOf(server.PID())
-		require.Greater(t, alive(), 5)
+		require.GreaterOrEqual(t, alive(), map[string]int{"namespace": 6, "vm": 4}[backend])
 		return parse[list](t, succeeds(t, wardroom(t, data, "rig", "list", "--json"))), alive
 	}
 	before, _ := filepath.Glob(data + "/*")

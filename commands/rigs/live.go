@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"net"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -30,6 +31,7 @@ type live struct {
 	id        rig.ID
 	workspace id.Workspace
 	memoryMB  int
+	emulated  bool
 	// ctx ends when the machine must go.
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -47,6 +49,14 @@ type live struct {
 }
 
 func (l *live) system() es.Caller { return commands.System("rigs").In(l.workspace) }
+
+// patience stretches a time limit for a machine that is emulated.
+func (l *live) patience(limit time.Duration) time.Duration {
+	if l.emulated {
+		return driver.EmulationFactor * limit
+	}
+	return limit
+}
 
 func (l *live) watched(now time.Time) bool {
 	return now.Sub(time.Unix(0, l.looked.Load())) < watchLease
@@ -68,8 +78,11 @@ func (l *live) destroy() {
 	<-l.gone
 }
 
-func (h *Handlers) admit(workspace id.Workspace, key rig.ID, memoryMB int) *live {
-	l := &live{id: key, workspace: workspace, memoryMB: memoryMB, booted: make(chan struct{}), gone: make(chan struct{}), turn: make(chan struct{}, 1)}
+func (h *Handlers) admit(workspace id.Workspace, key rig.ID, memoryMB int, emulated bool) *live {
+	l := &live{
+		id: key, workspace: workspace, memoryMB: memoryMB, emulated: emulated,
+		booted: make(chan struct{}), gone: make(chan struct{}), turn: make(chan struct{}, 1),
+	}
 	l.ctx, l.cancel = context.WithCancel(h.alive)
 	l.step.Store("starting")
 	l.used.Store(h.kernel.Now().UnixNano())
@@ -93,10 +106,13 @@ func (h *Handlers) all() []*live {
 
 // run is a machine's whole life. It returns the failure that ended it, if any.
 func (h *Handlers) run(l *live, backend driver.Backend, want rig.Opened) error {
-	boot, cancel := context.WithTimeout(l.ctx, bootLimit)
+	boot, cancel := context.WithTimeout(l.ctx, l.patience(bootLimit))
 	defer cancel()
 	machine, err := backend.Open(boot, driver.Order{
-		Name: h.node.mark() + string(l.id), Egress: rig.Egress{Hosts: want.Hosts}, ServerPort: h.node.Port,
+		Name: h.node.mark() + string(l.id), Backend: want.Backend, Egress: rig.Egress{Hosts: want.Hosts}, ServerPort: h.node.Port,
+		DialRun: func(ctx context.Context, port uint16) (net.Conn, bool) {
+			return h.options.DialRun(ctx, l.workspace, want.Space, port)
+		},
 		Step: func(step string) { l.step.Store(step) },
 	})
 	if err != nil {

@@ -109,7 +109,7 @@ func (h *Handlers) open(ctx context.Context, by es.Caller, want rig.Opened, clai
 		return r, errUnavailable.Withf("this host cannot run a %s rig, and nothing was done. For the operator: %s",
 			cmp.Or(string(want.Engine), string(want.Surface)), probe.InstallHint)
 	}
-	want.Backend, want.Node, want.NodeURL = probe.Backend, h.node.ID, h.node.URL
+	want.Backend, want.Accelerated, want.Node, want.NodeURL = probe.Backend, probe.Accelerated, h.node.ID, h.node.URL
 	if want.Surface == rig.Browser {
 		egress, err := h.Egress(ctx, by, struct{}{})
 		if err != nil {
@@ -121,7 +121,7 @@ func (h *Handlers) open(ctx context.Context, by es.Caller, want rig.Opened, clai
 		return r, err
 	}
 	by = commands.NewStep(by)
-	l := h.admit(by.Workspace, es.NewID[rig.ID](by), want.Surface.MemoryMB())
+	l := h.admit(by.Workspace, es.NewID[rig.ID](by), want.Surface.MemoryMB(), probe.Emulated)
 	if r, err = h.rigs.Create(ctx, by, l.id, func(rig.Rig) ([]rig.Event, error) { return []rig.Event{want}, nil }); err == nil {
 		err = claim(l.id)
 	}

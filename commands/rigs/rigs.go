@@ -5,6 +5,7 @@ package rigs
 import (
 	"context"
 	"fmt"
+	"net"
 	"sync"
 	"time"
 
@@ -31,6 +32,8 @@ type Options struct {
 	// Roots returns the folders that the caller's workspace may install from.
 	Roots func(context.Context, es.Caller) ([]string, error)
 	Apps  Apps
+	// DialRun connects to a port of a space's run on this node, if one listens there.
+	DialRun func(ctx context.Context, w id.Workspace, s id.Space, port uint16) (net.Conn, bool)
 	// Unfinished finds the records that a node has left open.
 	Unfinished func(ctx context.Context, node string) (map[rig.ID]id.Workspace, error)
 }

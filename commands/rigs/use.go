@@ -116,7 +116,7 @@ func (h *Handlers) drive(ctx context.Context, by es.Caller, r rig.Rig, a rig.Act
 		return err
 	}
 	// A client that hangs up must not leave a key held down, or the log unfinished.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), actionLimit+recordLimit)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), l.patience(actionLimit+recordLimit))
 	defer cancel()
 	defer func() { l.used.Store(h.kernel.Now().UnixNano()) }()
 	if l.paused {
@@ -167,7 +167,7 @@ func (h *Handlers) logged(ctx context.Context, by es.Caller, l *live, entry stri
 	var survey sync.WaitGroup
 	if err == nil && outcome.Survey != nil {
 		survey.Go(func() {
-			ctx, cancel := context.WithTimeout(l.ctx, recordLimit)
+			ctx, cancel := context.WithTimeout(l.ctx, l.patience(recordLimit))
 			defer cancel()
 			outcome.Survey(ctx, &outcome)
 		})
@@ -179,7 +179,7 @@ func (h *Handlers) logged(ctx context.Context, by es.Caller, l *live, entry stri
 
 // act returns only refusals.
 func (l *live) act(ctx context.Context, a rig.Action) (driver.Outcome, error) {
-	ctx, cancel := context.WithTimeout(ctx, actionLimit)
+	ctx, cancel := context.WithTimeout(ctx, l.patience(actionLimit))
 	defer cancel()
 	defer context.AfterFunc(l.ctx, cancel)()
 	outcome, err := l.machine.Act(ctx, a)

@@ -35,6 +35,14 @@ func (s Surface) MemoryMB() int {
 	return 4096
 }
 
+// Processors is the most that a virtual machine of this surface gets.
+func (s Surface) Processors() int {
+	if s == Browser {
+		return 2
+	}
+	return 4
+}
+
 // Engine is a browser's.
 type Engine string
 
@@ -113,8 +121,10 @@ type Rig struct {
 type (
 	Opened struct {
 		Kind
-		Backend string   `json:"backend" audit:"keep"`
-		Space   id.Space `json:"space_id,omitempty"`
+		Backend string `json:"backend" audit:"keep"`
+		// Accelerated marks a virtual machine on the processor's own virtualization.
+		Accelerated bool     `json:"accelerated,omitempty"`
+		Space       id.Space `json:"space_id,omitempty"`
 		// Owner is the principal whose own rig this is, when there is no space.
 		Owner string `json:"owner,omitempty" audit:"keep"`
 		// Node runs the machine, and answered at NodeURL.

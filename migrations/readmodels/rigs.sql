@@ -4,6 +4,7 @@ CREATE TABLE rigs (
     surface       text NOT NULL,
     engine        text NOT NULL,
     backend       text NOT NULL,
+    accelerated   boolean NOT NULL,
     space_id      text NOT NULL,
     owner         text NOT NULL,
     node_id       text NOT NULL,

@@ -12,10 +12,10 @@ import (
 )
 
 // Projection fills the read model.
-var Projection = projections.New("rigs", projections.Version(1),
+var Projection = projections.New("rigs", projections.Version(2),
 	projections.On(func(b *pgx.Batch, m es.Meta, e rig.Opened) {
-		b.Queue(`INSERT INTO rigs VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
-			m.Workspace, m.AggregateID(), e.Surface, e.Engine, e.Backend, e.Space, e.Owner, e.Node, m.At, m.Position)
+		b.Queue(`INSERT INTO rigs VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`,
+			m.Workspace, m.AggregateID(), e.Surface, e.Engine, e.Backend, e.Accelerated, e.Space, e.Owner, e.Node, m.At, m.Position)
 	}),
 	projections.On(func(b *pgx.Batch, m es.Meta, e rig.Booted) { set(b, m, `status = 'ready', display = $3`, e.Display) }),
 	projections.On(func(b *pgx.Batch, m es.Meta, e rig.Resized) { set(b, m, `display = $3`, e.Display) }),

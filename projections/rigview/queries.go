@@ -26,6 +26,7 @@ type Rig struct {
 	Surface      rig.Surface  `json:"surface"`
 	Engine       rig.Engine   `json:"engine,omitempty"`
 	Backend      string       `json:"backend"`
+	Accelerated  bool         `json:"accelerated"`
 	Status       rig.Status   `json:"status"`
 	Detail       string       `json:"detail,omitempty"`
 	Display      string       `json:"display,omitempty"`

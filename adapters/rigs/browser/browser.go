@@ -1,4 +1,4 @@
-// Package browser drives Chromium, Firefox and WebKit in a sandbox whose only
+// Package browser drives Chromium, Firefox and WebKit in a guest whose only
 // way out is a proxy. The verbs are written once, over a small engine interface.
 package browser
 
@@ -15,15 +15,15 @@ import (
 	"sync"
 
 	"github.com/wardroom-mcp/wardroom/adapters/guest"
+	"github.com/wardroom-mcp/wardroom/adapters/rigs/isolation"
+	"github.com/wardroom-mcp/wardroom/adapters/rigs/proxy"
 	"github.com/wardroom-mcp/wardroom/adapters/rigs/webdriver"
 	"github.com/wardroom-mcp/wardroom/commands/rigs/driver"
 	"github.com/wardroom-mcp/wardroom/domain/rig"
 )
 
-// Addresses on the guest's own loopback.
+// Where the driver listens, on the guest's own loopback.
 const (
-	proxyPort     = "3128"
-	proxyAddress  = "127.0.0.1:" + proxyPort
 	driverPort    = "4444"
 	driverAddress = "127.0.0.1:" + driverPort
 )
@@ -62,31 +62,30 @@ var engines = map[rig.Engine]struct {
 }
 
 // Backend opens browsers of one engine.
-type Backend struct{ Engine rig.Engine }
+type Backend struct {
+	Engine    rig.Engine
+	Isolation isolation.Mode
+}
 
 func (b Backend) Kind() rig.Kind { return rig.Kind{Surface: rig.Browser, Engine: b.Engine} }
 
 func (b Backend) Probe(ctx context.Context) driver.Probe {
-	return guest.Probe(ctx, b.Kind(), "reaches only the workspace's allowed hosts", engines[b.Engine].needs...)
+	return b.Isolation.Probe(ctx, b.Kind(), "reaches only the allowed hosts and its space's runs", engines[b.Engine].needs...)
 }
 
 func (b Backend) Open(ctx context.Context, order driver.Order) (driver.Machine, error) {
-	order.Step("starting the sandbox")
 	// WebKit's own sandbox cannot start inside ours, and there is no GPU.
-	g, err := guest.Start(guest.Display, "WEBKIT_DISABLE_SANDBOX_THIS_IS_DANGEROUS=1", "WEBKIT_DISABLE_COMPOSITING_MODE=1", "NO_AT_BRIDGE=1")
+	g, err := isolation.Start(ctx, rig.Browser, order,
+		guest.Display, "WEBKIT_DISABLE_SANDBOX_THIS_IS_DANGEROUS=1", "WEBKIT_DISABLE_COMPOSITING_MODE=1", "NO_AT_BRIDGE=1")
 	if err != nil {
 		return nil, err
 	}
-	listener, err := g.Listen(ctx, proxyAddress)
-	if err != nil {
+	if err := proxy.Proxy(order).Start(ctx, g); err != nil {
 		return nil, g.Abort(err)
 	}
-	m := &machine{Guest: g, name: b.Engine, egress: order.Egress, size: rig.BootDisplay, pointer: rig.Point{0, 0}}
+	m := &machine{Guest: g, name: b.Engine, proxy: proxy.Proxy(order), size: rig.BootDisplay, pointer: rig.Point{0, 0}}
 	m.http = &http.Client{Transport: &http.Transport{DialContext: g.Dial}}
 	m.engine = engines[b.Engine].new(m)
-	serving, stop := context.WithCancel(context.Background())
-	go proxy{order.Egress, order.ServerPort}.serve(serving, listener)
-	go func() { <-g.Done(); stop() }()
 
 	order.Step("starting " + string(b.Engine))
 	if err = m.engine.start(ctx); err == nil {
@@ -103,7 +102,7 @@ type machine struct {
 	name    rig.Engine
 	engine  engine
 	http    *http.Client
-	egress  rig.Egress
+	proxy   proxy.Proxy
 	size    rig.Size
 	pointer rig.Point
 	console console

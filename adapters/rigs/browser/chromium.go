@@ -8,8 +8,10 @@ import (
 	"image"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/wardroom-mcp/wardroom/adapters/guest"
+	"github.com/wardroom-mcp/wardroom/adapters/rigs/proxy"
 	"github.com/wardroom-mcp/wardroom/commands/rigs/driver"
 	"github.com/wardroom-mcp/wardroom/domain/rig"
 )
@@ -29,12 +31,12 @@ func (c *chromium) devTools(ctx context.Context, command string, params object, 
 func (c *chromium) start(ctx context.Context) error {
 	flags := []string{
 		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update",
-		"--disable-sync", "--hide-scrollbars", "--proxy-server=" + proxyAddress,
+		"--disable-sync", "--hide-scrollbars", "--proxy-server=" + proxy.Address,
 		// Without this, pages could reach the driver on the guest's loopback.
 		"--proxy-bypass-list=<-loopback>",
 	}
 	err := c.connect(ctx, "eager", object{
-		"goog:chromeOptions": object{"binary": chromiumProgram.Path(), "args": flags},
+		"goog:chromeOptions": object{"binary": chromiumProgram.Path(), "args": flags, "browserStartupTimeout": c.m.Patience(time.Minute).Milliseconds()},
 		"goog:loggingPrefs":  object{"browser": "ALL"},
 	}, chromedriver.Path())
 	if err != nil {

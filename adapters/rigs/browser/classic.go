@@ -22,7 +22,8 @@ func (c *classic) connect(ctx context.Context, loadStrategy string, capabilities
 		return err
 	}
 	capabilities["pageLoadStrategy"], capabilities["unhandledPromptBehavior"] = loadStrategy, "accept"
-	capabilities["timeouts"] = object{"pageLoad": loadLimit.Milliseconds(), "script": loadLimit.Milliseconds()}
+	limit := c.m.Patience(loadLimit).Milliseconds()
+	capabilities["timeouts"] = object{"pageLoad": limit, "script": limit}
 	return c.Open(ctx, capabilities)
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/coder/websocket/wsjson"
 
 	"github.com/wardroom-mcp/wardroom/adapters/guest"
+	"github.com/wardroom-mcp/wardroom/adapters/rigs/proxy"
 	"github.com/wardroom-mcp/wardroom/adapters/rigs/webdriver"
 	"github.com/wardroom-mcp/wardroom/commands/rigs/driver"
 	"github.com/wardroom-mcp/wardroom/domain/rig"
@@ -22,9 +23,9 @@ var firefoxProgram = guest.Need{Names: "firefox-esr firefox", Package: "firefox-
 const firefoxPreferences = `
 user_pref("network.proxy.type", 1);
 user_pref("network.proxy.http", "127.0.0.1");
-user_pref("network.proxy.http_port", ` + proxyPort + `);
+user_pref("network.proxy.http_port", ` + proxy.Port + `);
 user_pref("network.proxy.ssl", "127.0.0.1");
-user_pref("network.proxy.ssl_port", ` + proxyPort + `);
+user_pref("network.proxy.ssl_port", ` + proxy.Port + `);
 user_pref("network.proxy.allow_hijacking_localhost", true);
 user_pref("network.proxy.testing_localhost_is_secure_when_hijacked", true);
 user_pref("network.proxy.failover_direct", false);

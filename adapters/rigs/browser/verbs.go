@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wardroom-mcp/wardroom/adapters/rigs/proxy"
 	"github.com/wardroom-mcp/wardroom/adapters/rigs/webdriver"
 	"github.com/wardroom-mcp/wardroom/commands/rigs/driver"
 	"github.com/wardroom-mcp/wardroom/domain/es"
@@ -46,7 +47,7 @@ func (m *machine) state(ctx context.Context) (state pageState, err error) {
 }
 
 func (m *machine) Act(ctx context.Context, a rig.Action) (driver.Outcome, error) {
-	ctx, cancel := context.WithTimeout(ctx, verbLimit)
+	ctx, cancel := context.WithTimeout(ctx, m.Patience(verbLimit))
 	defer cancel()
 	outcome, err := m.act(ctx, a)
 	if failure, ok := errors.AsType[*webdriver.Error](err); ok && failure.Code == "invalid session id" {
@@ -73,10 +74,7 @@ func (m *machine) survey(ctx context.Context, a rig.Action, outcome *driver.Outc
 func (m *machine) act(ctx context.Context, a rig.Action) (none driver.Outcome, err error) {
 	switch a.Verb {
 	case "navigate":
-		if target, _ := url.Parse(a.URL); !m.egress.Allows(target.Hostname()) {
-			return none, errEgress.Withf("%.253q is not on this rig's allowlist. The operator sets it with `wardroom rig allow`; then call rig_close and try again", target.Hostname())
-		}
-		return none, m.engine.navigate(ctx, a.URL)
+		return none, m.navigate(ctx, a.URL)
 	case "reload":
 		return none, m.engine.reload(ctx, a.Hard)
 	case "stop_loading":
@@ -117,6 +115,20 @@ func (m *machine) act(ctx context.Context, a rig.Action) (none driver.Outcome, e
 		return none, m.respond(ctx, a)
 	}
 	return m.clipboard(ctx, a)
+}
+
+// navigate refuses in our own words what the proxy would refuse with a page.
+func (m *machine) navigate(ctx context.Context, address string) error {
+	target, _ := url.Parse(address) // the action has been checked
+	host, port := strings.ToLower(target.Hostname()), cmp.Or(target.Port(), map[string]string{"http": "80", "https": "443"}[target.Scheme])
+	switch {
+	case m.proxy.Allows(ctx, host, port):
+		return m.engine.navigate(ctx, address)
+	case proxy.Local(host):
+		return errEgress.Withf("no working run of this rig's space listens on port %.5s; start the dev server, and try again once it is up. "+
+			"For the server's own host, the operator adds %.253q with `wardroom rig allow`; then call rig_close and try again", port, host)
+	}
+	return errEgress.Withf("%.253q is not on this rig's allowlist. The operator sets it with `wardroom rig allow`; then call rig_close and try again", host)
 }
 
 func (m *machine) point(ctx context.Context, a rig.Action) error {

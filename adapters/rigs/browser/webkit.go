@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/wardroom-mcp/wardroom/adapters/guest"
+	"github.com/wardroom-mcp/wardroom/adapters/rigs/proxy"
 	"github.com/wardroom-mcp/wardroom/commands/rigs/driver"
 	"github.com/wardroom-mcp/wardroom/domain/rig"
 )
@@ -23,7 +24,7 @@ func (w *webKit) start(ctx context.Context) error {
 		return err
 	}
 	// With "eager", a command sent between a page's parsing and its load event waits out the whole timeout.
-	return w.connect(ctx, "normal", object{"proxy": object{"proxyType": "manual", "httpProxy": proxyAddress, "sslProxy": proxyAddress}}, webKitDriver.Path())
+	return w.connect(ctx, "normal", object{"proxy": object{"proxyType": "manual", "httpProxy": proxy.Address, "sslProxy": proxy.Address}}, webKitDriver.Path())
 }
 
 // step goes through the page, since the driver waits in vain for the load of
@@ -34,7 +35,7 @@ func (w *webKit) step(ctx context.Context, direction int) error {
 		return err
 	}
 	// Nothing says that there is no such entry, so the wait is short and may run out.
-	moving, cancel := context.WithTimeout(ctx, 2*time.Second)
+	moving, cancel := context.WithTimeout(ctx, w.m.Patience(2*time.Second))
 	defer cancel()
 	_ = driver.Until(moving, w.m.Done(), func() (err error) {
 		if now, err = w.m.state(ctx); err == nil && now.URL == from.URL {

@@ -1,4 +1,4 @@
-// Package desktop drives an X11 desktop in a sandbox without a network.
+// Package desktop drives an X11 desktop in a guest that reaches only its space's runs.
 package desktop
 
 import (
@@ -10,30 +10,38 @@ import (
 	"time"
 
 	"github.com/wardroom-mcp/wardroom/adapters/guest"
+	"github.com/wardroom-mcp/wardroom/adapters/rigs/isolation"
+	"github.com/wardroom-mcp/wardroom/adapters/rigs/proxy"
 	"github.com/wardroom-mcp/wardroom/commands/rigs/driver"
 	"github.com/wardroom-mcp/wardroom/domain/rig"
 )
 
 // Backend opens desktops.
-type Backend struct{}
+type Backend struct{ Isolation isolation.Mode }
 
 func (Backend) Kind() rig.Kind { return rig.Kind{Surface: rig.Computer} }
 
 func (b Backend) Probe(ctx context.Context) driver.Probe {
-	own := []guest.Need{{Names: "xterm", Package: "xterm"}, {Names: "xrandr", Package: "x11-xserver-utils"}}
-	return guest.Probe(ctx, b.Kind(), "has no network", slices.Concat(guest.XNeeds, own)...)
+	own := []guest.Need{{Names: "xterm", Package: "xterm"}, {Names: "xrandr", Package: "x11-xserver-utils"}, {Names: "xset", Package: "x11-xserver-utils"}}
+	return b.Isolation.Probe(ctx, b.Kind(), "reaches only its space's runs", slices.Concat(guest.XNeeds, own)...)
 }
 
 func (Backend) Open(ctx context.Context, order driver.Order) (driver.Machine, error) {
-	order.Step("starting the sandbox")
-	g, err := guest.Start(guest.Display, "SHELL=/bin/bash")
+	g, err := isolation.Start(ctx, rig.Computer, order, guest.Display, "SHELL=/bin/bash", "http_proxy=http://"+proxy.Address, "https_proxy=http://"+proxy.Address)
 	if err != nil {
 		return nil, err
+	}
+	if err := proxy.Proxy(order).Start(ctx, g); err != nil {
+		return nil, g.Abort(err)
 	}
 	m := &machine{Guest: g}
 	order.Step("starting the display")
 	if err = g.StartX(ctx, rig.MaxDisplay); err == nil {
 		err = m.resize(ctx, rig.BootDisplay)
+	}
+	if err == nil {
+		// A guest that stalls between a key's press and its release would type it many times.
+		_, err = g.Run(ctx, "xset", "r", "off")
 	}
 	if err == nil {
 		order.Step("opening a terminal")
@@ -97,7 +105,7 @@ func (m *machine) Act(ctx context.Context, a rig.Action) (outcome driver.Outcome
 
 func (m *machine) selection(ctx context.Context, name string) (driver.Outcome, error) {
 	if name == "xdnd" {
-		text, err := m.Run(ctx, "timeout", "5", guest.Self, dragHelper)
+		text, err := m.Run(ctx, "timeout", m.SelectionWait(), guest.Self, dragHelper)
 		return driver.Read("drag in progress", string(text)), err
 	}
 	text, err := m.Paste(ctx, name)
@@ -123,6 +131,7 @@ func (m *machine) input(ctx context.Context, a rig.Action) error {
 	// The trailing + keeps a key such as "exec" from being read as xdotool's next command.
 	key := func(command, keys string) []string { return []string{command, keys + "+"} }
 	var chain []string
+	program := []string{"xdotool"}
 	switch a.Verb {
 	case "mouse_move":
 		chain = move(a.At)
@@ -137,6 +146,7 @@ func (m *machine) input(ctx context.Context, a rig.Action) error {
 	case "key":
 		chain = key("key", a.Key)
 	case "hold_key":
+		program = []string{"sh", "-c", `xset r on; trap "xset r off" EXIT; xdotool "$@"`, "hold"}
 		chain = slices.Concat(key("keydown", a.Key), []string{"sleep", strconv.Itoa(a.Millis / 1000)}, key("keyup", a.Key))
 	default:
 		if chain = click(buttons[a.Button]); a.Modifiers != nil {
@@ -145,7 +155,7 @@ func (m *machine) input(ctx context.Context, a rig.Action) error {
 		}
 		chain = slices.Concat(move(a.At), chain)
 	}
-	_, err := m.Run(ctx, append([]string{"xdotool"}, chain...)...)
+	_, err := m.Run(ctx, append(program, chain...)...)
 	return err
 }
 

@@ -45,7 +45,10 @@ func (b Android) Probe(context.Context) driver.Probe {
 		hint = missing("install the Android SDK's emulator and platform-tools, and give its folder as --android-sdk",
 			b.program("platform-tools", "adb"), b.program("emulator", "emulator"))
 	}
-	return driver.Probe{Backend: "android-emulator", Kind: b.Kind(), Available: hint == "", InstallHint: hint, Note: uncontained}
+	return driver.Probe{
+		Backend: "android-emulator", Label: "Android emulator", Kind: b.Kind(), Note: uncontained,
+		Available: hint == "", InstallHint: hint, RequiresInstall: missing("", b.program("platform-tools", "adb"), b.program("emulator", "emulator")) != "",
+	}
 }
 
 // ports holds the console ports of our emulators, which bind them only later.

@@ -38,7 +38,10 @@ func (b IOS) Probe(context.Context) driver.Probe {
 	if b.Device != "" && b.Agent != "" {
 		hint = missing("simulators need macOS with Xcode", b.xcrun())
 	}
-	return driver.Probe{Backend: "ios-simulator", Kind: b.Kind(), Available: hint == "", InstallHint: hint, Note: uncontained}
+	return driver.Probe{
+		Backend: "ios-simulator", Label: "iOS simulator", Kind: b.Kind(), Note: uncontained,
+		Available: hint == "", InstallHint: hint, RequiresInstall: missing("", b.xcrun()) != "",
+	}
 }
 
 func (b IOS) simctl(ctx context.Context, limit time.Duration, args ...string) (string, error) {

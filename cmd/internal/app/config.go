@@ -151,6 +151,8 @@ func (c *Config) complete() error {
 		return errors.New("--max-requests, --max-streams and --rate-limit cannot be negative")
 	case c.AllowAnonymous && c.TLS.on():
 		return errors.New("--allow-anonymous is for loopback only, so it cannot go with HTTPS")
+	case c.Rigs.Isolation.Check() != nil:
+		return c.Rigs.Isolation.Check()
 	case c.People.check() != nil:
 		return c.People.check()
 	case c.Teamwork.check() != nil:

@@ -28,7 +28,11 @@ func (s *services) capabilities(ctx context.Context) []operator.Capability {
 	for _, backend := range s.config.Rigs.backends() {
 		p := backend.Probe(ctx)
 		name := "rig: " + cmp.Or(string(p.Engine), string(p.Surface))
-		all = append(all, operator.Capability{Name: name, Available: p.Available, Detail: cmp.Or(p.InstallHint, p.Note)})
+		detail := fmt.Sprintf("%s (%s); %s", p.Backend, p.Label, cmp.Or(p.InstallHint, p.Note))
+		if p.RequiresInstall {
+			detail = fmt.Sprintf("%s (%s) requires an install: %s", p.Backend, p.Label, p.InstallHint)
+		}
+		all = append(all, operator.Capability{Name: name, Available: p.Available, Detail: detail})
 	}
 	return all
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/wardroom-mcp/wardroom/adapters/rigs/browser"
 	"github.com/wardroom-mcp/wardroom/adapters/rigs/desktop"
+	"github.com/wardroom-mcp/wardroom/adapters/rigs/isolation"
 	"github.com/wardroom-mcp/wardroom/adapters/rigs/phone"
 	"github.com/wardroom-mcp/wardroom/adapters/skillfs"
 	"github.com/wardroom-mcp/wardroom/adapters/webhook"
@@ -40,9 +41,10 @@ const defaultRigMemoryMB = 12 << 10
 
 // RigConfig is how a node runs rigs.
 type RigConfig struct {
-	MemoryMB int
-	Android  phone.Android
-	IOS      phone.IOS
+	MemoryMB  int
+	Isolation isolation.Mode
+	Android   phone.Android
+	IOS       phone.IOS
 
 	// Backends, BootWait and Tick replace the defaults in tests.
 	Backends       []driver.Backend
@@ -50,6 +52,7 @@ type RigConfig struct {
 }
 
 func (c *RigConfig) flags(f *pflag.FlagSet) {
+	f.StringVar((*string)(&c.Isolation), "rig-backend", string(isolation.Auto), "what contains browsers and desktops: vm, namespace, or auto for a VM where it is accelerated")
 	f.IntVar(&c.MemoryMB, "rig-memory", defaultRigMemoryMB, "MB that this node's rigs share: 2048 a browser, 4096 any other")
 	f.StringVar(&c.Android.AVD, "android-avd", "", "virtual device that Android rigs boot; their traffic is not filtered")
 	f.StringVar(&c.Android.SDK, "android-sdk", "", "folder of the Android SDK, if adb and emulator are not on PATH")
@@ -94,8 +97,8 @@ func (c RigConfig) backends() []driver.Backend {
 		return c.Backends
 	}
 	return []driver.Backend{
-		browser.Backend{Engine: rig.Chromium}, browser.Backend{Engine: rig.Firefox}, browser.Backend{Engine: rig.WebKit},
-		desktop.Backend{}, c.Android, c.IOS,
+		browser.Backend{Engine: rig.Chromium, Isolation: c.Isolation}, browser.Backend{Engine: rig.Firefox, Isolation: c.Isolation},
+		browser.Backend{Engine: rig.WebKit, Isolation: c.Isolation}, desktop.Backend{Isolation: c.Isolation}, c.Android, c.IOS,
 	}
 }
 

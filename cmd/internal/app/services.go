@@ -150,6 +150,7 @@ func build(in *infrastructure) *services {
 	s.runs = runs.New(k, host, s.spaces, s.profiles, s.access, s.workspaces)
 	s.launcher = programs.Launcher{
 		Folders: folders, URL: in.URL, Secret: in.secretPaths, Saved: filepath.Join(c.Data, gateway.SavedFile), Hosts: s.runs.Hosts, Limits: c.RunLimits,
+		Servers: &programs.DevServers{},
 	}
 	s.objectives = objectives.New(k, s.spaces, s.runs)
 	s.peers = peers.New(k, s.spaces, s.runs, s.tickets)
@@ -200,7 +201,7 @@ func build(in *infrastructure) *services {
 	s.rigs = rigs.New(in.alive, k, rigs.Node{ID: in.node.ID, URL: in.URL, Port: in.port}, rigs.Options{
 		Backends: c.Rigs.backends(), MemoryMB: cmp.Or(c.Rigs.MemoryMB, defaultRigMemoryMB),
 		BootWait: cmp.Or(c.Rigs.BootWait, 20*time.Second), Tick: cmp.Or(c.Rigs.Tick, 30*time.Second),
-		Unfinished: v.rigs.Unfinished, Apps: folders, Roots: s.repoPaths,
+		Unfinished: v.rigs.Unfinished, Apps: folders, Roots: s.repoPaths, DialRun: s.launcher.Servers.Dial,
 	})
 	s.bridges = bridge.New(in.alive, bridges.New(k), s.gate, Version)
 

@@ -6,6 +6,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -19,9 +20,12 @@ import (
 
 var httpClient = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}
 
+// patience is longer for make test-vm, whose machines may be emulated.
+var patience = map[bool]time.Duration{false: 2 * time.Minute, true: 15 * time.Minute}[os.Getenv("WARDROOM_TEST_RIG_BACKEND") == "vm"]
+
 // deadline bounds a wait that only a broken server would make long.
 func deadline(t *testing.T) context.Context {
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	t.Cleanup(cancel)
 	return ctx
 }
@@ -102,7 +106,7 @@ func (c client) request(ctx context.Context, method, path, body string) *http.Re
 // send may be used from any goroutine.
 func (c client) send(method, path, body string) response {
 	c.t.Helper()
-	ctx, cancel := context.WithTimeout(c.t.Context(), 2*time.Minute)
+	ctx, cancel := context.WithTimeout(c.t.Context(), patience)
 	defer cancel()
 	r, err := httpClient.Do(c.request(ctx, method, path, body))
 	if !assert.NoError(c.t, err) {

@@ -1,11 +1,13 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"regexp"
 	"strings"
 	"sync/atomic"
@@ -15,10 +17,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/wardroom-mcp/wardroom/adapters/rigs/isolation"
 	"github.com/wardroom-mcp/wardroom/cmd/internal/app"
 )
 
-func rigsPatient(c *app.Config) { c.Rigs.BootWait = 100 * time.Second }
+// rigsIsolation is what contains the real rigs. make test-vm chooses virtual machines.
+var rigsIsolation = isolation.Mode(cmp.Or(os.Getenv("WARDROOM_TEST_RIG_BACKEND"), "namespace"))
+
+func rigsPatient(c *app.Config) { c.Rigs.Isolation, c.Rigs.BootWait = rigsIsolation, patience*5/6 }
 
 const rigsForm = `<!doctype html><title>Sign-up</title><body style="margin: 0; background: #00f; color: #fff; height: 1600px">
 <h1>Join us</h1>
@@ -72,7 +78,9 @@ func TestRigsDriveRealBrowsers(t *testing.T) {
 			site, barred, connections := rigsSites(t)
 			w := n.world(t)
 			w.rpc("rig.allow", `{"hosts": ["127.0.0.1"]}`)
-			in := func(arguments string, values ...any) string { return set(fill(arguments, values...), "engine", engine) }
+			in := func(arguments string, values ...any) string {
+				return set(set(fill(arguments, values...), "engine", engine), "space_id", w.Space)
+			}
 			do := func(arguments string, values ...any) string {
 				t.Helper()
 				return w.call("browser_use", in(arguments, values...)).Text
@@ -151,6 +159,13 @@ func TestRigsDriveRealBrowsers(t *testing.T) {
 			do(`{"action": "navigate", "url": $1}`, n.URL+"/healthz")
 			assert.Contains(t, do(`{"action": "extract", "kind": "dom"}`), "may not call the server")
 			assert.Zero(t, connections.Load())
+
+			// The allowlist lacks localhost, which leads only into the space's runs.
+			const look = `{"action": "navigate", "url": "http://localhost:5173"}`
+			assert.Contains(t, w.refused("egress_denied", "browser_use", in(look)), "no working run of this rig's space listens on port 5173")
+			defer rigsDevServer(w, "localhost")()
+			eventually(t, func() bool { return w.try("browser_use", in(look)).Code != "egress_denied" })
+			assert.Contains(t, do(`{"action": "extract", "kind": "dom"}`), "my own work")
 		})
 	}
 }
@@ -160,17 +175,12 @@ func TestRigsDriveARealDesktop(t *testing.T) {
 	now := newClock()
 	n := start(t, rigsPatient, now.use, func(c *app.Config) { c.Rigs.Tick = 50 * time.Millisecond })
 	w := n.world(t)
+	ada := w.as(w.Ada, w.Space)
 	do := func(arguments string, values ...any) string {
 		t.Helper()
-		return w.call("computer_use", arguments, values...).Text
+		return ada.call("computer_use", arguments, values...).Text
 	}
-	// The terminal answers through the clipboard.
-	answers := func(want string) {
-		t.Helper()
-		require.EventuallyWithT(t, func(c *assert.CollectT) {
-			assert.Contains(c, w.try("computer_use", `{"action": "clipboard_read"}`).Text, want)
-		}, time.Minute, 100*time.Millisecond)
-	}
+	answers := func(want string) { t.Helper(); rigsAnswers(ada, want) }
 	assert.Contains(t, do(`{"action": "clipboard_read"}`), "nothing to report")
 	assert.Contains(t, do(`{"action": "clipboard_read", "selection": "xdnd"}`), "nothing to report")
 	do(`{"action": "clipboard_write", "text": "snip ✂"}`)
@@ -187,9 +197,19 @@ func TestRigsDriveARealDesktop(t *testing.T) {
 	})
 	do(`{"action": "left_click_drag", "start_coordinate": [30, 50], "coordinate": [200, 70]}`)
 	assert.Contains(t, do(`{"action": "cursor_position"}`), "[200, 70]")
-	text, picture := rigsPicture(w.client, "computer_use", rigsLook)
+	text, picture := rigsPicture(ada, "computer_use", rigsLook)
 	assert.Contains(t, text, "the image is 1280x800 and shows 1280x800")
 	assert.NotEqual(t, picture.At(500, 500), picture.At(1250, 780), "there is no window")
+
+	do(`{"action": "type", "text": "read -r x; echo held $x | xclip -sel c\n"}`)
+	do(`{"action": "hold_key", "text": "z", "duration": 2}`)
+	do(`{"action": "key", "text": "Return"}`)
+	answers("held zzz")
+
+	stop := rigsDevServer(w, "127.0.0.1")
+	do(`{"action": "type", "text": "until curl -sfo page localhost:5173; do sleep 0.1; done; xclip -sel c page\n"}`)
+	answers("my own work")
+	stop()
 
 	// With mouse reporting on, the terminal tells a program each button and key.
 	do(`{"action": "type", "text": $1}`, `printf '\e[?1000h\e[?1006h'; echo ready | xclip -sel c; read -rsd q x; echo "$x" | xclip -sel c`+"\n")
@@ -210,10 +230,10 @@ func TestRigsDriveARealDesktop(t *testing.T) {
 	}
 	assert.Equal(t, strings.Fields("0 1 2 0 0 65 0"), pressed)
 
-	w.refused("rig_action_failed", "computer_use", `{"action": "key", "text": "NoSuchKey"}`)
-	w.refused("rig_action_failed", "computer_use", `{"action": "key", "text": "getmouselocation"}`)
-	w.refused("rig_action_failed", "computer_use", `{"action": "left_click", "coordinate": [1280, 0]}`)
+	ada.refused("rig_action_failed", "computer_use", `{"action": "key", "text": "NoSuchKey"}`)
+	ada.refused("rig_action_failed", "computer_use", `{"action": "key", "text": "getmouselocation"}`)
+	ada.refused("rig_action_failed", "computer_use", `{"action": "left_click", "coordinate": [1280, 0]}`)
 	do(`{"action": "set_display", "width": 5120, "height": 1601}`)
-	text, _ = rigsPicture(w.client, "computer_use", rigsLook)
+	text, _ = rigsPicture(ada, "computer_use", rigsLook)
 	assert.Contains(t, text, "the image is 1280x400 and shows 2560x800")
 }

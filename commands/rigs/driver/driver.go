@@ -1,11 +1,11 @@
-// Package driver is what a backend must offer to run rigs. It says nothing of
-// processes or namespaces, so that a virtual machine can be one too.
+// Package driver is what a backend must offer to run rigs.
 package driver
 
 import (
 	"context"
 	"fmt"
 	"image"
+	"net"
 	"time"
 
 	"github.com/wardroom-mcp/wardroom/domain/es"
@@ -31,20 +31,35 @@ type Sweeper interface {
 // Probe says whether this host can run a backend.
 type Probe struct {
 	Backend string `json:"backend"`
+	// Label names the backend for people.
+	Label string `json:"label"`
 	rig.Kind
 	Available bool `json:"available"`
+	// Accelerated says that it is a virtual machine on the processor's own virtualization.
+	Accelerated bool `json:"accelerated"`
+	// Emulated says that its processor is simulated, so that it needs longer time limits.
+	Emulated bool `json:"-"`
 	// EnforcedEgress says that the machine reaches only what the allowlist names.
 	EnforcedEgress bool `json:"enforced_egress"`
+	// RequiresInstall says that it is unavailable for want of a program.
+	RequiresInstall bool `json:"requires_install"`
 	// InstallHint says what is missing, and how to get it.
 	InstallHint string `json:"install_hint,omitempty"`
 	Note        string `json:"note"`
 }
 
+// EmulationFactor stretches the time limits of a machine that is emulated.
+const EmulationFactor = 6
+
 // Order is the machine that is wanted.
 type Order struct {
 	// Name starts with the node's mark.
-	Name   string
-	Egress rig.Egress
+	Name string
+	// Backend is the one that the probe named, and that the rig's record has.
+	Backend string
+	Egress  rig.Egress
+	// DialRun connects to a port of a run of the rig's space, if one listens there. It may be nil.
+	DialRun func(ctx context.Context, port uint16) (net.Conn, bool)
 	// ServerPort is this server's, which no allowlist opens on this host.
 	ServerPort string
 	// Step is told what the boot is doing.

@@ -1,4 +1,4 @@
-package browser
+package proxy
 
 import (
 	"net"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/wardroom-mcp/wardroom/adapters/egress"
 	"github.com/wardroom-mcp/wardroom/domain/rig"
 )
 
@@ -19,7 +20,7 @@ func TestTLSIsTunnelledOnlyToAllowedHosts(t *testing.T) {
 	for _, allowed := range []string{"127.0.0.1", "other.test"} {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		require.NoError(t, err)
-		go proxy{egress: rig.Egress{Hosts: []string{allowed}}}.serve(t.Context(), listener)
+		go egress.Proxy{Dial: Proxy{Egress: rig.Egress{Hosts: []string{allowed}}}.dial}.Serve(t.Context(), listener)
 		transport := site.Client().Transport.(*http.Transport).Clone()
 		transport.Proxy = http.ProxyURL(&url.URL{Scheme: "http", Host: listener.Addr().String()})
 		response, err := (&http.Client{Transport: transport}).Get(site.URL)
@@ -34,7 +35,7 @@ func TestTLSIsTunnelledOnlyToAllowedHosts(t *testing.T) {
 }
 
 func TestAnAllowedNameCannotLeadToThisHost(t *testing.T) {
-	p := proxy{rig.Egress{Hosts: []string{"a.test", "localhost"}}, "9030"}
+	p := Proxy{Egress: rig.Egress{Hosts: []string{"a.test", "localhost"}}, ServerPort: "9030"}
 	to := netip.MustParseAddrPort
 	require.NoError(t, p.check("a.test", to("192.0.2.1:9030")))
 	require.NoError(t, p.check("localhost", to("[::1]:3000")))
