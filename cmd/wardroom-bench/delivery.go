@@ -161,7 +161,7 @@ func (s shop) await(ctx context.Context, status change.Status, want int) error {
 			return err
 		}
 		if now.Idle && now.Counts[status] != want {
-			return fmt.Errorf("work ended with %v, not %d %s: %s", now.Counts, want, status, now.Paused)
+			return fmt.Errorf("work ended with %v, not %d %s: %s; the last were %+v", now.Counts, want, status, now.Paused, now.Ended)
 		}
 		if now.Idle {
 			return nil

@@ -109,15 +109,8 @@ func (h *Handlers) paused(ctx context.Context, by es.Caller, w work.Work, open [
 
 // plan offers the ready tickets in order, until there are no more or it has enough.
 func (h *Handlers) plan(ctx context.Context, by es.Caller, terms work.Started, open []change.Summary, enough func(*work.Plan) bool) (p *work.Plan, err error) {
-	busy := map[id.Agent]int{}
-	p = &work.Plan{Terms: terms, Room: h.MaxRuns}
-	for _, c := range open {
-		if (c.Status == change.Draft || c.Status == change.NeedsWork) && !c.Outside {
-			if busy[c.AuthorID]++; c.Obstacle == "" {
-				p.Room--
-			}
-		}
-	}
+	room, busy := work.Load(h.MaxRuns, open)
+	p = &work.Plan{Terms: terms, Room: room}
 	if p.Workers, err = h.workers(ctx, by, terms, busy); err != nil || enough(p) {
 		return p, err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/wardroom-mcp/wardroom/domain/change"
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/domain/ticket"
@@ -59,6 +60,34 @@ type Plan struct {
 	Skipped []Skipped
 	// Waiting counts the tickets that wait for a worker to be free.
 	Waiting int
+}
+
+// MaxAhead bounds the changes that wait for checks, reviews and the queue. More would only grow stale, and conflict at a run's price.
+const MaxAhead = 48
+
+// Load returns how many more tickets may be taken beside the open changes, and how many of those each agent is writing.
+func Load(maxRuns int, open []change.Summary) (room int, writing map[id.Agent]int) {
+	room, writing = maxRuns, map[id.Agent]int{}
+	ahead := 0
+	for _, c := range open {
+		switch c.Status {
+		case change.Draft, change.NeedsWork:
+			if c.Outside {
+				continue
+			}
+			if writing[c.AuthorID]++; c.Obstacle == "" {
+				room--
+			}
+		case change.Checking, change.InReview, change.InQueue:
+			if c.Obstacle == "" && !c.Proposed && !c.Frozen {
+				ahead++
+			}
+		}
+	}
+	if ahead >= MaxAhead {
+		return 0, writing
+	}
+	return room, writing
 }
 
 // Full reports whether no further ticket could be taken.

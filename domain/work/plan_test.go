@@ -1,10 +1,12 @@
 package work_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/wardroom-mcp/wardroom/domain/change"
 	"github.com/wardroom-mcp/wardroom/domain/estest"
 	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/domain/ticket"
@@ -32,4 +34,17 @@ func TestAStartWhileWorkRunsKeepsItsBudgetCounting(t *testing.T) {
 	running.Label = "ui"
 	h = h.When(work.Start{ID: "second", Label: new(" ui ")}.Decide).Then(t, running)
 	h.When(work.Stop).Then(t, work.Stopped{}).When(work.Start{ID: "third"}.Decide).Then(t, work.Started{ID: "third", Review: true, MaxAttempts: 3})
+}
+
+func TestWorkersDoNotRunFarAheadOfTheQueue(t *testing.T) {
+	room := func(last change.Summary) int {
+		open := slices.Repeat([]change.Summary{{Status: change.InQueue}}, work.MaxAhead-1)
+		room, writing := work.Load(8, append(open, change.Summary{Status: change.Draft, AuthorID: "ada"}, last))
+		require.Equal(t, map[id.Agent]int{"ada": 1}, writing)
+		return room
+	}
+	require.Zero(t, room(change.Summary{Status: change.Checking}))
+	for _, waitsForPerson := range []change.Summary{{Status: change.Ready}, {Status: change.InQueue, Proposed: true}} {
+		require.Equal(t, 7, room(waitsForPerson))
+	}
 }
