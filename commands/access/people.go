@@ -43,20 +43,34 @@ func (h People) Invite(ctx context.Context, by es.Caller, c person.Invite) (_ In
 	return Invitation{p, h.URL + "/signin#invitation=" + c.Code, p.Invitation.Until}, err
 }
 
+// Updated is the result of person.update.
+type Updated struct {
+	person.Person
+	Warnings []string `json:"warnings,omitempty"`
+}
+
 // Update changes a person's role, name or address.
-func (h People) Update(ctx context.Context, by es.Caller, c person.Update) (person.Person, error) {
+func (h People) Update(ctx context.Context, by es.Caller, c person.Update) (u Updated, err error) {
+	if err := h.place(ctx, by, &c.Place, c.Role != ""); err != nil {
+		return u, err
+	}
+	// The name may be what changes.
 	p, err := h.Person(ctx, string(c.ID))
-	if err == nil {
-		err = h.place(ctx, by, &c.Place, c.Role != "")
-	}
 	if err != nil {
-		return person.Person{}, err
+		return u, err
 	}
-	c.ID = p.ID
-	if _, err := h.people.Change(ctx, by.In(""), person.Key, c.Decide); err != nil {
-		return person.Person{}, err
+	d, err := h.people.Upsert(ctx, by.In(""), person.Key, c.Decide)
+	if err != nil {
+		return u, err
 	}
-	return h.shown(ctx, by, string(p.ID))
+	p, _ = d.Get(p.ID)
+	return Updated{seenBy(by, p), d.Lapsed(p)}, nil
+}
+
+// EndRoles takes away every role in a workspace.
+func (h *Handlers) EndRoles(ctx context.Context, by es.Caller, in id.Workspace) error {
+	_, err := h.people.Change(ctx, by.In(""), person.Key, person.EndRoles{Workspace: in}.Decide)
+	return err
 }
 
 // Remove ends a person's roles, sessions and tokens.

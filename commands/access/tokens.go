@@ -57,7 +57,7 @@ type CreateToken struct {
 	Name      string    `json:"name,omitempty" max:"200" jsonschema:"Who holds it. Every event that it causes records this."`
 	AgentID   id.Agent  `json:"agent_id,omitempty" jsonschema:"The agent that an agent's token acts as."`
 	SpaceID   id.Space  `json:"space_id,omitempty" jsonschema:"The space whose mode an agent's token works under."`
-	OwnerID   id.Person `json:"owner_id,omitempty" jsonschema:"The person with whom it ends, by id, name or email address; you, if left out."`
+	OwnerID   id.Person `json:"owner_id,omitempty" jsonschema:"The person with whom it ends, by id, name or email address; you, if left out. Only an admin of the server names another."`
 	ExpiresIn string    `json:"expires_in,omitempty" max:"20" jsonschema:"How long it works, as in 8h or 90d; for ever, if left out."`
 }
 
@@ -72,19 +72,13 @@ func (h *Handlers) CreateToken(ctx context.Context, by es.Caller, c CreateToken)
 	if err := h.checkTarget(ctx, by, c.AgentID, c.SpaceID); err != nil {
 		return Token{}, err
 	}
-	owner, err := h.Person(ctx, string(cmp.Or(c.OwnerID, by.Person, person.First)))
+	grant := credential.Grant{Role: c.Role, Name: c.Name, Scope: credential.Scope{Workspace: by.Workspace, Agent: c.AgentID, Space: c.SpaceID}}
+	err := h.people.View(ctx, es.Caller{}, person.Key, func(d person.Directory) (err error) {
+		grant, err = grant.MadeBy(d, cmp.Or(by.Person, person.First), string(c.OwnerID))
+		return err
+	})
 	if err != nil {
 		return Token{}, err
-	}
-	grant := credential.Grant{
-		Role: c.Role, Name: c.Name, Scope: credential.Scope{Workspace: by.Workspace, Agent: c.AgentID, Space: c.SpaceID},
-		Owner: owner.ID, OwnerRole: owner.Roles.In(by.Workspace),
-	}
-	switch {
-	case c.Role == es.RoleOperator && owner.ID != by.Person:
-		return Token{}, es.ErrDenied.Withf("an operator's token acts in its owner's name, so it can only be your own; invite others with `wardroom person invite`")
-	case grant.OwnerRole == "":
-		return Token{}, es.ErrInvalid.Withf("%s has no role in %s, and so cannot own a token there", owner.Name, cmp.Or(by.Workspace, "all workspaces"))
 	}
 	if grant.ExpiresAt, err = expiry(h.kernel.Now(), c.ExpiresIn); err != nil {
 		return Token{}, err

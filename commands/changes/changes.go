@@ -15,8 +15,12 @@ import (
 	"github.com/wardroom-mcp/wardroom/commands/spaces"
 	"github.com/wardroom-mcp/wardroom/commands/tickets"
 	"github.com/wardroom-mcp/wardroom/domain/change"
+	"github.com/wardroom-mcp/wardroom/domain/credential"
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/domain/orchestration"
+	"github.com/wardroom-mcp/wardroom/domain/pipeline"
+	"github.com/wardroom-mcp/wardroom/domain/plan"
 	"github.com/wardroom-mcp/wardroom/domain/repo"
 	"github.com/wardroom-mcp/wardroom/domain/work"
 	"github.com/wardroom-mcp/wardroom/domain/workspace"
@@ -62,6 +66,11 @@ type Handlers struct {
 	repos      commands.Reader[id.Repo, repo.Repo]
 	workspaces commands.Reader[id.Workspace, workspace.Workspace]
 	work       commands.Reader[string, work.Work]
+	// These say who started a change's work.
+	credentials    commands.Reader[id.Credential, credential.Credential]
+	pipelines      commands.Reader[pipeline.RunID, pipeline.Run]
+	orchestrations commands.Reader[orchestration.ID, orchestration.Orchestration]
+	plans          commands.Reader[id.Conversation, plan.Series]
 	// noting keeps a burst of landings from each holding a connection.
 	noting sync.Mutex
 }
@@ -74,6 +83,11 @@ func New(k *commands.Kernel, c Config) *Handlers {
 		repos:      commands.Read[id.Repo](k, repo.Events),
 		workspaces: commands.Read[id.Workspace](k, workspace.Events),
 		work:       commands.Read[string](k, work.Events),
+
+		credentials:    commands.Read[id.Credential](k, credential.Events),
+		pipelines:      commands.Read[pipeline.RunID](k, pipeline.Events),
+		orchestrations: commands.Read[orchestration.ID](k, orchestration.Events),
+		plans:          commands.Read[id.Conversation](k, plan.Events),
 	}
 }
 

@@ -3,12 +3,17 @@ package changes
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/wardroom-mcp/wardroom/domain/change"
 	"github.com/wardroom-mcp/wardroom/domain/confirmation"
+	"github.com/wardroom-mcp/wardroom/domain/credential"
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/domain/orchestration"
 	"github.com/wardroom-mcp/wardroom/domain/person"
+	"github.com/wardroom-mcp/wardroom/domain/pipeline"
+	"github.com/wardroom-mcp/wardroom/domain/plan"
 	"github.com/wardroom-mcp/wardroom/domain/repo"
 	"github.com/wardroom-mcp/wardroom/domain/work"
 	"github.com/wardroom-mcp/wardroom/eventstore"
@@ -40,29 +45,33 @@ func (h *Handlers) checkSecondPerson(ctx context.Context, by es.Caller, key id.C
 	return errSecondPerson.Withf("you started this work (with %s, in the event %s), and the repo wants somebody else to land it", started.Tool, started.ID)
 }
 
-// startedBy returns an event by which the caller started a change's work, if there is one: what led to the change
-// or to some of its commits, or a start of the work that took its ticket. Sending it back or retrying it is not starting it.
+// startedBy returns an event by which the caller started a change's work, if there is one: what led to the change, to some
+// of its commits or to its plan, or a start of the work that took its ticket. Sending it back or retrying it is not starting it.
 func (h *Handlers) startedBy(ctx context.Context, by es.Caller, c change.Change) (es.Meta, error) {
+	own := h.changes.Stream(by.Workspace, c.ID)
+	origins, err := h.recordsOf(ctx, own, change.Opened{}, change.Kept{}, change.Requested{})
+	if err != nil {
+		return es.Meta{}, err
+	}
+	planned, err := h.planOf(ctx, by, c)
+	if err != nil {
+		return es.Meta{}, err
+	}
 	seen := map[string]bool{}
-	for e, err := range h.kernel.Store.ReadStream(ctx, h.changes.Stream(by.Workspace, c.ID), 0) {
-		if err != nil {
-			return es.Meta{}, err
-		}
-		if e.Type != (change.Opened{}).EventType() && e.Type != (change.Kept{}).EventType() && e.Type != (change.Requested{}).EventType() {
-			continue
-		}
-		if found, err := h.amongCauses(ctx, by.Person, e, h.changes.Stream(by.Workspace, c.ID), seen); err != nil || found.ID != "" {
+	for _, e := range append(origins, planned...) {
+		if found, err := h.amongCauses(ctx, by.Person, e, own, seen); err != nil || found.ID != "" {
 			return found, err
 		}
 	}
 	if c.Terms == nil || c.Terms.Work == "" {
 		return es.Meta{}, nil
 	}
-	for e, err := range h.kernel.Store.ReadStream(ctx, h.work.Stream(by.Workspace, work.Key), 0) {
-		if err != nil {
-			return es.Meta{}, err
-		}
-		if e.Type != (work.Started{}).EventType() || personOf(e.Actor) != by.Person {
+	starts, err := h.recordsOf(ctx, h.work.Stream(by.Workspace, work.Key), work.Started{})
+	if err != nil {
+		return es.Meta{}, err
+	}
+	for _, e := range starts {
+		if personOf(e.Actor) != by.Person {
 			continue
 		}
 		if started, err := es.Decode[work.Started](e); err != nil || string(started.ID) == c.Terms.Work {
@@ -72,13 +81,58 @@ func (h *Handlers) startedBy(ctx context.Context, by es.Caller, c change.Change)
 	return es.Meta{}, nil
 }
 
+// planOf returns the proposals and approvals of the plan or orchestration that a change is a step of.
+// The change's causes do not lead to them all: a person's approval has no cause.
+func (h *Handlers) planOf(ctx context.Context, by es.Caller, c change.Change) ([]es.Record, error) {
+	if c.Terms == nil || c.Terms.Step == nil {
+		return nil, nil
+	}
+	run, err := h.pipelines.Load(ctx, by, pipeline.RunID(c.Terms.Step.Run))
+	if err != nil || run.Orchestrated == "" {
+		return nil, err
+	}
+	o, err := h.orchestrations.Load(ctx, by, orchestration.ID(run.Orchestrated))
+	if err != nil {
+		return nil, err
+	}
+	all, err := h.recordsOf(ctx, h.orchestrations.Stream(by.Workspace, o.ID), orchestration.Proposed{}, orchestration.Approved{})
+	if err != nil || o.Conversation == "" {
+		return all, err
+	}
+	plans, err := h.recordsOf(ctx, h.plans.Stream(by.Workspace, o.Conversation), plan.Submitted{})
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range plans {
+		if submitted, err := es.Decode[plan.Submitted](e); err != nil || submitted.ID.Orchestration() == o.ID {
+			return append(all, e), err
+		}
+	}
+	return all, nil
+}
+
+// recordsOf returns a stream's events of some types.
+func (h *Handlers) recordsOf(ctx context.Context, stream string, types ...es.Typed) (all []es.Record, _ error) {
+	for e, err := range h.kernel.Store.ReadStream(ctx, stream, 0) {
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(types, func(t es.Typed) bool { return t.EventType() == e.Type }) {
+			all = append(all, e)
+		}
+	}
+	return all, nil
+}
+
 // amongCauses looks for a person in an event and in what caused it. Answers to a question, and verdicts on the change itself, do not count.
 func (h *Handlers) amongCauses(ctx context.Context, who id.Person, e es.Record, own string, seen map[string]bool) (es.Meta, error) {
 	for found := true; found && !seen[e.ID] && len(seen) < maxCauses; {
 		seen[e.ID] = true
 		verdict := e.Stream == own && e.Revision > 1 && e.Actor.Role.IsPerson() && e.Actor.Agent == ""
-		if personOf(e.Actor) == who && !verdict && e.Kind() != confirmation.Events.Kind() {
-			return e.Meta, nil
+		if !verdict && e.Kind() != confirmation.Events.Kind() {
+			if behind, err := h.isBehind(ctx, who, e.Actor); err != nil || behind {
+				return e.Meta, err
+			}
 		}
 		cause := e.Causation
 		if cause == "" {
@@ -95,7 +149,19 @@ func (h *Handlers) amongCauses(ctx context.Context, who id.Person, e es.Record, 
 	return es.Meta{}, nil
 }
 
-// personOf returns who is behind a token. One that was used before it had an owner was the first operator's.
+// isBehind reports whether a person owns an actor's token, or made it.
+func (h *Handlers) isBehind(ctx context.Context, who id.Person, a es.Actor) (behind bool, err error) {
+	if owner := personOf(a); owner == "" || owner == who {
+		return owner != "", nil
+	}
+	err = h.credentials.View(ctx, es.Caller{}, a.Credential, func(c credential.Credential) error {
+		behind = c.Maker == who
+		return nil
+	})
+	return behind, err
+}
+
+// personOf returns who owns a token. One that was used before it had an owner was the first operator's.
 func personOf(a es.Actor) id.Person {
 	if a.Credential == "" || a.Role == es.RoleRun {
 		return ""

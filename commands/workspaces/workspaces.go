@@ -23,9 +23,15 @@ type Finder interface {
 	WorkspaceNamed(ctx context.Context, by es.Caller, name string) (id.Workspace, error)
 }
 
+// People keeps who has a role in a workspace.
+type People interface {
+	EndRoles(ctx context.Context, by es.Caller, in id.Workspace) error
+}
+
 // Handlers are the family's commands.
 type Handlers struct {
 	finder     Finder
+	people     People
 	checkouts  Checkouts
 	profiles   *profiles.Handlers
 	workspaces commands.Repository[id.Workspace, workspace.Workspace]
@@ -36,9 +42,10 @@ type Handlers struct {
 }
 
 // New wires the handlers.
-func New(k *commands.Kernel, finder Finder, p *profiles.Handlers, checkouts Checkouts) *Handlers {
+func New(k *commands.Kernel, finder Finder, people People, p *profiles.Handlers, checkouts Checkouts) *Handlers {
 	return &Handlers{
 		finder:     finder,
+		people:     people,
 		profiles:   p,
 		checkouts:  checkouts,
 		workspaces: commands.Own[id.Workspace](k, workspace.Events),
@@ -57,6 +64,10 @@ func (h *Handlers) Upsert(ctx context.Context, by es.Caller, c workspace.Upsert)
 		}
 	}
 	by = by.In(c.ID)
+	// A crash may have come between its removal and the end of its roles.
+	if err := h.endRolesIfDeleted(ctx, by); err != nil {
+		return workspace.Workspace{}, err
+	}
 	if _, err := h.workspaces.Change(ctx, by, c.ID, c.Decide); err != nil {
 		return workspace.Workspace{}, err
 	}
@@ -98,13 +109,27 @@ func (h *Handlers) Get(ctx context.Context, by es.Caller, named id.Workspace) (w
 	return h.workspaces.Load(ctx, by.In(key), key)
 }
 
-// Delete hides a workspace until it is upserted by id again.
+// Delete hides a workspace until it is upserted by id again. Its roles end for good.
 func (h *Handlers) Delete(ctx context.Context, by es.Caller, c workspace.Delete) (_ commands.Removed, err error) {
 	if c.ID, err = h.finder.WorkspaceNamed(ctx, by, string(c.ID)); err != nil {
 		return commands.Removed{}, err
 	}
-	_, err = h.workspaces.Change(ctx, by.In(c.ID), c.ID, c.Decide)
-	return commands.Removal(c.ID), err
+	if _, err := h.workspaces.Change(ctx, by.In(c.ID), c.ID, c.Decide); err != nil {
+		return commands.Removed{}, err
+	}
+	return commands.Removal(c.ID), h.people.EndRoles(ctx, by, c.ID)
+}
+
+func (h *Handlers) endRolesIfDeleted(ctx context.Context, by es.Caller) error {
+	var deleted bool
+	err := h.workspaces.View(ctx, by, by.Workspace, func(w workspace.Workspace) error {
+		deleted = w.Deleted
+		return nil
+	})
+	if err != nil || !deleted {
+		return err
+	}
+	return h.people.EndRoles(ctx, by, by.Workspace)
 }
 
 // CreateProject starts a project.

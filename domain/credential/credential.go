@@ -39,19 +39,27 @@ type Grant struct {
 	Owner id.Person `json:"owner_id,omitempty"`
 	// OwnerRole is the role that the owner of a program's token had, and must keep.
 	OwnerRole person.Role `json:"owner_role,omitempty"`
-	ExpiresAt time.Time   `json:"expires_at,omitzero"`
+	// Maker is who made it for another owner, and so has seen it too.
+	Maker     id.Person `json:"maker_id,omitempty"`
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
 }
 
 // OwnedBy returns whose token it is.
 func (g Grant) OwnedBy() id.Person { return cmp.Or(g.Owner, person.First) }
 
-// CheckOwner refuses a token whose owner is gone, or could no longer have it.
-func (g Grant) CheckOwner(owner person.Person) error {
+// CheckPeople refuses a token whose owner or maker is gone, or could no longer have it.
+func (g Grant) CheckPeople(d person.Directory) error {
+	owner, _ := d.Get(g.OwnedBy())
+	maker, _ := d.Get(g.Maker)
 	switch {
 	case owner.ID == "" || owner.Removed:
 		return ErrUnauthenticated.Withf("the token has ended, because its owner was removed")
 	case g.OwnerRole != "" && !owner.Roles.In(g.Workspace).AtLeast(g.OwnerRole):
 		return ErrUnauthenticated.Withf("the token does not work while its owner's role is lower than %s", g.OwnerRole)
+	case maker.Removed:
+		return ErrUnauthenticated.Withf("the token has ended, because whoever made it was removed")
+	case g.Maker != "" && !maker.Roles.Server():
+		return ErrUnauthenticated.Withf("the token does not work while whoever made it for its owner is not an admin of the server")
 	}
 	return nil
 }

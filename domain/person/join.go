@@ -23,8 +23,8 @@ type Accept struct {
 func (c Accept) Who(d Directory) (Person, error) {
 	hash := id.Hash(c.Code)
 	p, found := d.find(func(p Person) bool { return p.Invitation.Hash == hash && c.Now.Before(p.Invitation.Until) })
-	if !found {
-		return p, ErrInvitation
+	if !found || !d.linkHolds(p) {
+		return Person{}, ErrInvitation
 	}
 	return p, nil
 }
@@ -90,6 +90,9 @@ func (c SignOn) Decide(d Directory) ([]Event, error) {
 		return nil, ErrInvitation
 	case known && p.Subject == subject:
 		return nil, nil
+	case known && !d.addressHolds(p):
+		return nil, es.ErrDenied.Withf("whoever gave the address %.100s is not an admin of all that person's workspaces; "+
+			"an admin of the server can give it again with `wardroom person update --email`", shown)
 	case known:
 		return []Event{Joined{p.ID, subject}}, nil
 	}
@@ -101,9 +104,9 @@ func (c SignOn) Decide(d Directory) ([]Event, error) {
 	// Anybody can choose a name at the provider, so one that is taken or unfit gives way.
 	var refusal error
 	for _, name := range []string{a.Name, a.Email, string(c.ID)} {
-		added, err := d.add(c.ID, es.Clip(name, 200), a.Email, true)
+		added, err := d.add(c.ID, es.Clip(name, 200), a.Email, "")
 		if refusal = err; err == nil && (name == a.Email || !strings.Contains(name, "@")) {
-			return []Event{added, RoleSet{c.ID, c.Rule.Workspace, c.Rule.Role}, Joined{c.ID, subject}}, nil
+			return []Event{added, RoleSet{ID: c.ID, Workspace: c.Rule.Workspace, Role: c.Rule.Role}, Joined{c.ID, subject}}, nil
 		}
 	}
 	return nil, refusal

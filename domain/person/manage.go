@@ -28,7 +28,7 @@ type Place struct {
 	AllWorkspaces bool         `json:"all_workspaces,omitempty" jsonschema:"The role holds in every workspace, later ones too. Such an admin is the server's."`
 }
 
-func (at Place) give(d Directory, p Person, role Role) ([]Event, error) {
+func (at Place) give(d Directory, p Person, role Role, vouch bool) ([]Event, error) {
 	where := at.Workspace
 	if at.AllWorkspaces {
 		where = Everywhere
@@ -44,25 +44,15 @@ func (at Place) give(d Directory, p Person, role Role) ([]Event, error) {
 	case p.Roles[where] == role:
 		return nil, nil
 	}
-	return []Event{RoleSet{p.ID, where, role}}, nil
-}
-
-// governs reports whether by is an admin wherever p has a role.
-func governs(by, p Person) bool {
-	for workspace := range p.Roles {
-		if by.Roles.In(workspace) != Admin {
-			return false
+	set := RoleSet{ID: p.ID, Workspace: where, Role: role}
+	if raised := role != "" && !p.Roles.In(where).AtLeast(role); raised {
+		doubt := d.checkSponsors(p, where)
+		if doubt != nil && !vouch {
+			return nil, doubt
 		}
+		set.Vouched = doubt != nil
 	}
-	return len(p.Roles) > 0 || by.Roles.Server()
-}
-
-// mayStandIn refuses what would let by sign in as p, and so gain p's name or roles.
-func mayStandIn(by, p Person) error {
-	if by.Roles.Server() || !p.Joined && governs(by, p) {
-		return nil
-	}
-	return errServerOnly
+	return []Event{set}, nil
 }
 
 func (d Directory) checkNames(key id.Person, name, email string) (_, _ string, err error) {
@@ -76,18 +66,19 @@ func (d Directory) checkNames(key id.Person, name, email string) (_, _ string, e
 	}
 	for _, taken := range []string{name, email} {
 		if other, err := d.Named(taken); err == nil && other.ID != key {
-			return "", "", es.ErrInvalid.Withf("%.80q is another person's already; to give that person a role, use `wardroom person update`", taken)
+			return "", "", es.ErrInvalid.Withf("%.80q is another person's already; choose another, or have an admin of the server give that person the role with `wardroom person update`", taken)
 		}
 	}
 	return name, email, nil
 }
 
-func (d Directory) add(key id.Person, name, email string, byRule bool) (_ Added, err error) {
+// add makes a person for an admin, or with none for a sign-on rule.
+func (d Directory) add(key id.Person, name, email string, by id.Person) (_ Added, err error) {
 	if len(d.People) >= maxPeople {
 		return Added{}, es.ErrTooLarge.Withf("a server knows at most %d people", maxPeople)
 	}
 	name, email, err = d.checkNames(key, name, email)
-	return Added{key, name, email, byRule}, err
+	return Added{ID: key, Name: name, Email: email, EmailBy: by, ByRule: by == ""}, err
 }
 
 // Invite adds a person. For one who has the name already, it makes a new link.
@@ -104,12 +95,12 @@ type Invite struct {
 
 func (c Invite) Decide(d Directory) (events []Event, err error) {
 	by, _ := d.Get(c.By)
-	p, unknown := d.Named(strings.TrimSpace(c.Name))
+	p, unknown := d.NamedFor(c.By, strings.TrimSpace(c.Name))
 	switch {
 	case unknown != nil && c.Role == "":
 		return nil, es.ErrInvalid.Withf("role is required for a new person: admin, approver, viewer or auditor")
 	case unknown != nil:
-		added, err := d.add(c.ID, c.Name, c.Email, false)
+		added, err := d.add(c.ID, c.Name, c.Email, c.By)
 		if err != nil {
 			return nil, err
 		}
@@ -123,15 +114,18 @@ func (c Invite) Decide(d Directory) (events []Event, err error) {
 		if err := mayStandIn(by, p); err != nil {
 			return nil, err
 		}
+		if c.Email != "" && p.EmailBy != c.By {
+			events = []Event{Edited{p.ID, p.Name, p.Email, c.By}}
+		}
 	}
 	if c.Role != "" && !p.Joined {
-		given, err := c.give(d, p, c.Role)
+		given, err := c.give(d, p, c.Role, false)
 		if err != nil {
 			return nil, err
 		}
 		events = append(events, given...)
 	}
-	return append(events, Invited{p.ID, Invitation{id.Hash(c.Code), c.Now.Add(InvitationLife)}}), nil
+	return append(events, Invited{p.ID, Invitation{id.Hash(c.Code), c.Now.Add(InvitationLife), c.By}}), nil
 }
 
 // Update changes what it supplies.
@@ -140,26 +134,31 @@ type Update struct {
 	Role  string    `json:"role,omitempty" enum:"admin,approver,viewer,auditor,none" jsonschema:"The role in the workspace."`
 	Name  string    `json:"name,omitempty" max:"200"`
 	Email *string   `json:"email,omitempty" max:"254"`
+	Vouch bool      `json:"vouch,omitempty" jsonschema:"You know that the account is not held by whoever invited the person. Needed for a role beyond that admin's."`
 	Place
 }
 
 func (c Update) Decide(d Directory) (events []Event, err error) {
-	p, err := d.Named(string(c.ID))
+	p, err := d.NamedFor(c.By, string(c.ID))
 	if err != nil {
 		return nil, err
 	}
 	if c.Role != "" {
-		if events, err = c.give(d, p, Role(strings.TrimPrefix(c.Role, "none"))); err != nil {
+		if events, err = c.give(d, p, Role(strings.TrimPrefix(c.Role, "none")), c.Vouch); err != nil {
 			return nil, err
 		}
 	}
-	edited := Edited{p.ID, cmp.Or(c.Name, p.Name), p.Email}
-	if es.Patch(&edited.Email, c.Email); edited.Name == p.Name && edited.Email == p.Email {
+	by, _ := d.Get(c.By)
+	denied := mayStandIn(by, p)
+	edited := Edited{p.ID, cmp.Or(c.Name, p.Name), p.Email, p.EmailBy}
+	if es.Patch(&edited.Email, c.Email); c.Email != nil && denied == nil {
+		edited.EmailBy = c.By // also for the same address, which renews it
+	}
+	if edited == (Edited{p.ID, p.Name, p.Email, p.EmailBy}) {
 		return events, nil
 	}
-	by, _ := d.Get(c.By)
-	if err := mayStandIn(by, p); err != nil {
-		return nil, err
+	if denied != nil {
+		return nil, denied
 	}
 	if edited.Name, edited.Email, err = d.checkNames(p.ID, edited.Name, edited.Email); err != nil {
 		return nil, err
@@ -174,7 +173,7 @@ type Remove struct {
 }
 
 func (c Remove) Decide(d Directory) ([]Event, error) {
-	p, err := d.Named(string(c.ID))
+	p, err := d.NamedFor(c.By, string(c.ID))
 	by, _ := d.Get(c.By)
 	switch {
 	case err != nil:
@@ -185,4 +184,14 @@ func (c Remove) Decide(d Directory) ([]Event, error) {
 		return nil, es.ErrDenied.Withf("%s is not only in your workspaces; take the role in yours away with `wardroom person update --role none`", p.Name)
 	}
 	return []Event{Removed{p.ID}}, nil
+}
+
+// EndRoles takes away every role in a workspace that is removed.
+type EndRoles struct{ Workspace id.Workspace }
+
+func (c EndRoles) Decide(d Directory) ([]Event, error) {
+	if _, held := d.find(func(p Person) bool { return p.Roles[c.Workspace] != "" }); !held {
+		return nil, nil
+	}
+	return []Event{RolesEnded(c)}, nil
 }

@@ -3,6 +3,7 @@ package person
 
 import (
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,7 +12,7 @@ import (
 )
 
 // Events is the catalog of the Directory. Its one stream is global.
-var Events = es.NewCatalog[Directory]("people", Added{}, Edited{}, RoleSet{}, Invited{}, Joined{}, Removed{})
+var Events = es.NewCatalog[Directory]("people", Added{}, Edited{}, RoleSet{}, Invited{}, Joined{}, Removed{}, RolesEnded{})
 
 // Event is an event of the Directory.
 type Event = es.Event[Directory]
@@ -40,6 +41,10 @@ type Person struct {
 	Subject string `json:"-"`
 	// ByRule says that a domain or a group let the person in, and no invitation.
 	ByRule bool `json:"-"`
+	// EmailBy is who set the address, unless the provider gave it.
+	EmailBy id.Person `json:"-"`
+	// Sponsors made a link, or set an address, by which the person came in. Like Roles, it is only replaced.
+	Sponsors []id.Person `json:"-"`
 }
 
 // IsFirst reports whether this is the first operator, who cannot be removed or given another role.
@@ -49,6 +54,7 @@ func (p Person) IsFirst() bool { return p.ID == First }
 type Invitation struct {
 	Hash  string    `json:"hash" audit:"keep"`
 	Until time.Time `json:"until"`
+	By    id.Person `json:"by"`
 }
 
 // Directory is everybody, removed people too.
@@ -83,7 +89,11 @@ func (d Directory) Named(name string) (Person, error) {
 	if p, found := d.find(func(p Person) bool { return same(p.Name, name) || same(p.Email, name) }); found {
 		return p, nil
 	}
-	return Person{}, es.ErrNotFound.Withf("there is no person %.80q; `wardroom person list` gives them", name)
+	return Person{}, notFound(name)
+}
+
+func notFound(name string) error {
+	return es.ErrNotFound.Withf("there is no person %.80q; `wardroom person list` gives them", name)
 }
 
 func (d Directory) find(match func(Person) bool) (Person, bool) {
@@ -113,21 +123,29 @@ func (d *Directory) change(key id.Person, edit func(*Person)) {
 // Events of the Directory.
 type (
 	Added struct {
-		ID     id.Person `json:"id"`
-		Name   string    `json:"name"`
-		Email  string    `json:"email,omitempty"`
-		ByRule bool      `json:"by_rule,omitempty"`
+		ID      id.Person `json:"id"`
+		Name    string    `json:"name"`
+		Email   string    `json:"email,omitempty"`
+		EmailBy id.Person `json:"email_by,omitempty"`
+		ByRule  bool      `json:"by_rule,omitempty"`
 	}
 	Edited struct {
-		ID    id.Person `json:"id"`
-		Name  string    `json:"name"`
-		Email string    `json:"email,omitempty"`
+		ID      id.Person `json:"id"`
+		Name    string    `json:"name"`
+		Email   string    `json:"email,omitempty"`
+		EmailBy id.Person `json:"email_by,omitempty"`
 	}
 	// RoleSet takes the role away if it names none.
 	RoleSet struct {
 		ID        id.Person    `json:"id"`
 		Workspace id.Workspace `json:"workspace_id"`
 		Role      Role         `json:"role,omitempty"`
+		// Vouched says that the role is beyond that of somebody who let the person in, and that its giver knew.
+		Vouched bool `json:"vouched,omitempty"`
+	}
+	// RolesEnded takes everybody's role in a workspace away.
+	RolesEnded struct {
+		Workspace id.Workspace `json:"workspace_id"`
 	}
 	// Invited replaces any earlier invitation.
 	Invited struct {
@@ -146,7 +164,9 @@ type (
 
 func (Added) EventType() string { return "PersonAdded" }
 func (e Added) Apply(d *Directory, _ es.Meta) {
-	d.change(e.ID, func(p *Person) { p.Name, p.Email, p.ByRule, p.Roles = e.Name, e.Email, e.ByRule, Roles{} })
+	d.change(e.ID, func(p *Person) {
+		p.Name, p.Email, p.EmailBy, p.ByRule, p.Roles = e.Name, e.Email, e.EmailBy, e.ByRule, Roles{}
+	})
 }
 
 func (Edited) EventType() string { return "PersonEdited" }
@@ -155,7 +175,7 @@ func (e Edited) Apply(d *Directory, _ es.Meta) {
 		if !sameEmail(p.Email, e.Email) {
 			p.Subject = ""
 		}
-		p.Name, p.Email = e.Name, e.Email
+		p.Name, p.Email, p.EmailBy = e.Name, e.Email, e.EmailBy
 	})
 }
 
@@ -171,6 +191,15 @@ func (e RoleSet) Apply(d *Directory, _ es.Meta) {
 	})
 }
 
+func (RolesEnded) EventType() string { return "PersonRolesEnded" }
+func (e RolesEnded) Apply(d *Directory, m es.Meta) {
+	for key, p := range d.People {
+		if p.Roles[e.Workspace] != "" {
+			RoleSet{ID: key, Workspace: e.Workspace}.Apply(d, m)
+		}
+	}
+}
+
 func (Invited) EventType() string { return "PersonInvited" }
 func (e Invited) Apply(d *Directory, _ es.Meta) {
 	d.change(e.ID, func(p *Person) { p.Invitation, p.ByRule = e.Invitation, false })
@@ -179,8 +208,12 @@ func (e Invited) Apply(d *Directory, _ es.Meta) {
 func (Joined) EventType() string { return "PersonJoined" }
 func (e Joined) Apply(d *Directory, _ es.Meta) {
 	d.change(e.ID, func(p *Person) {
+		sponsor := p.Invitation.By
 		if p.Joined, p.Invitation = true, (Invitation{}); e.Subject != "" {
-			p.Subject = e.Subject
+			p.Subject, sponsor = e.Subject, p.EmailBy
+		}
+		if sponsor != "" && !slices.Contains(p.Sponsors, sponsor) {
+			p.Sponsors = append(slices.Clip(p.Sponsors), sponsor)
 		}
 	})
 }

@@ -31,7 +31,7 @@ type Details struct {
 	Model                 *string            `json:"model,omitempty" max:"200"`
 	Effort                *string            `json:"effort,omitempty" max:"100"`
 	ContextSize           *int               `json:"context_size,omitempty" range:"0,100000000" jsonschema:"The tokens within which a conversation is kept, by compacting it; 0 is the model's own."`
-	Capabilities          []Capability       `json:"capabilities,omitzero" jsonschema:"The kinds of hosts that its runs may reach; network, if never set."`
+	Capabilities          []Capability       `json:"capabilities,omitzero" jsonschema:"The kinds of hosts that its runs may reach; network, if never set. Any admin can give network alone."`
 	Visibility            Visibility         `json:"visibility,omitempty" jsonschema:"A private agent is offered to no other but its manager; workspace, if never set."`
 	MaxConcurrentTasks    *int               `json:"max_concurrent_tasks,omitempty" range:"0,1000" jsonschema:"1, if never set."`
 	MonthlyBudgetCents    *int               `json:"monthly_budget_cents,omitempty" range:"0,1000000000" jsonschema:"0 is unlimited."`

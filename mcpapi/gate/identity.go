@@ -112,7 +112,7 @@ func (g *Gate) checkOwner(ctx context.Context, who *Identity) error {
 	var owner person.Person
 	err := g.people.Recent(ctx, es.Caller{}, person.Key, func(d person.Directory) error {
 		owner, _ = d.Get(who.OwnedBy())
-		return who.CheckOwner(owner)
+		return who.CheckPeople(d)
 	})
 	if err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/domain/person"
+	"github.com/wardroom-mcp/wardroom/domain/roster"
 	"github.com/wardroom-mcp/wardroom/domain/workspace"
 	"github.com/wardroom-mcp/wardroom/mcpapi"
 )
@@ -58,6 +59,9 @@ func (r *request) authorize() error {
 	return nil
 }
 
+// hostDefaults are the values of HostArgs that a workspace has anyway.
+var hostDefaults = map[string]string{"capabilities": string(roster.Network)}
+
 // keepToWorkspace refuses the arguments by which the admin of one workspace could take over the host.
 func (r *request) keepToWorkspace() error {
 	if len(r.tool.HostArgs) == 0 || r.who.Roles.Server() {
@@ -68,8 +72,10 @@ func (r *request) keepToWorkspace() error {
 		return err
 	}
 	for _, name := range r.tool.HostArgs {
-		if value := gjson.GetBytes(given, name); value.Str != "" || value.IsArray() && len(value.Array()) > 0 {
-			return es.ErrDenied.Withf("%s opens the host's files or variables to a run, and so needs an admin of the whole server; leave it out", name)
+		for _, value := range gjson.GetBytes(given, name).Array() {
+			if value.String() != "" && value.String() != hostDefaults[name] {
+				return es.ErrDenied.Withf("%s opens the host's files, variables or network to a workspace, and so needs an admin of the whole server; leave it out", name)
+			}
 		}
 	}
 	return nil

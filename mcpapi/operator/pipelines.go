@@ -74,7 +74,7 @@ func Pipelines(h *pipelines.Handlers, v *pipelineview.Queries) []mcpapi.Tool {
 		mcpapi.Command(reporting(byID(h.Cancel)), mcpapi.Spec{Name: "pipeline.cancel", Description: "Stop a run."}),
 		mcpapi.Command(reporting(byID(resume)), mcpapi.Spec{Name: "pipeline.resume", Description: "Let a run that drift has paused go on."}),
 
-		mcpapi.Command(h.SetTrigger, mcpapi.Spec{Name: "trigger.set", Description: "Start a template on an event, a schedule or a webhook, or allow a start by hand.", Unkeyed: true}),
+		mcpapi.Command(h.SetTrigger, mcpapi.Spec{Name: "trigger.set", HostArgs: []string{"secret_env"}, Description: "Start a template on an event, a schedule or a webhook, or allow a start by hand.", Unkeyed: true}),
 		mcpapi.Query(triggers, mcpapi.Spec{Name: "trigger.list", Description: "List the triggers."}),
 		mcpapi.Command(byID(h.RemoveTrigger), mcpapi.Spec{Name: "trigger.remove", Description: "Remove a trigger."}),
 	}

@@ -15,16 +15,17 @@ import (
 
 // Workspace declares the methods for workspaces, agents, teams and projects.
 func Workspace(h *workspaces.Handlers, r commands.Roster, v *workspaceview.Queries) []mcpapi.Tool {
+	host := []string{"agent_md_path", "capabilities"}
 	return []mcpapi.Tool{
 		mcpapi.Command(h.Upsert, mcpapi.Spec{Name: "workspace.upsert", Description: "Create a workspace, or change or restore one.", Reach: mcpapi.Global}),
 		mcpapi.Query(v.Workspaces, mcpapi.Spec{Name: "workspace.list", Role: mcpapi.Auditor, Description: "List the workspaces.", Reach: mcpapi.Global}),
 		mcpapi.Query(byID(h.Get), mcpapi.Spec{Name: "workspace.show", Role: mcpapi.Auditor, Description: "Show a workspace and its settings.", Reach: mcpapi.Global}),
-		mcpapi.Command(h.Delete, mcpapi.Spec{Name: "workspace.remove", Description: "Close a workspace. Its history stays, and an upsert by id restores it.", Reach: mcpapi.Global}),
+		mcpapi.Command(h.Delete, mcpapi.Spec{Name: "workspace.remove", Description: "Close a workspace, and end the roles in it. Its history stays, and an upsert by id restores it without those roles.", Reach: mcpapi.Global}),
 
-		mcpapi.Command(h.Hire, mcpapi.Spec{Name: "agent.create", HostArgs: []string{"agent_md_path"}, Description: "Hire an agent."}),
+		mcpapi.Command(h.Hire, mcpapi.Spec{Name: "agent.create", HostArgs: host, Description: "Hire an agent."}),
 		mcpapi.Query(v.Agents, mcpapi.Spec{Name: "agent.list", Role: mcpapi.Viewer, Description: "List the agents."}),
 		mcpapi.Query(byID(r.Agent), mcpapi.Spec{Name: "agent.show", Role: mcpapi.Viewer, Description: "Show an agent."}),
-		mcpapi.Command(h.EditAgent, mcpapi.Spec{Name: "agent.update", HostArgs: []string{"agent_md_path"}, Description: "Change, pause or archive an agent."}),
+		mcpapi.Command(h.EditAgent, mcpapi.Spec{Name: "agent.update", HostArgs: host, Description: "Change, pause or archive an agent."}),
 		mcpapi.Command(h.RemoveAgent, mcpapi.Spec{Name: "agent.remove", Description: "Remove an agent. Its tokens stop working."}),
 
 		mcpapi.Command(h.FormTeam, mcpapi.Spec{Name: "team.create", Description: "Form a team."}),

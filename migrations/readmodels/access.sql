@@ -11,7 +11,8 @@ CREATE TABLE tokens (
     revoked_at   timestamptz,
     position     bigint NOT NULL,
     owner_id     text NOT NULL,
-    expires_at   timestamptz
+    expires_at   timestamptz,
+    maker_id     text NOT NULL
 );
 -- Runs get a token each, and would drown the ones that people hold.
 CREATE INDEX ON tokens (position) WHERE role <> 'run';

@@ -21,15 +21,15 @@ import (
 )
 
 // Projection fills the read model.
-var Projection = projections.New("access", projections.Version(3),
+var Projection = projections.New("access", projections.Version(4),
 	projections.On(func(b *pgx.Batch, m es.Meta, e credential.Issued) {
-		b.Queue(`INSERT INTO tokens VALUES ($1, $2, $3, $4, $5, $6, $7, NULL, $8, $9, $10)`,
-			m.AggregateID(), e.Role, e.Name, e.Workspace, e.Agent, e.Space, m.At, m.Position, e.OwnedBy(), pgtype.Timestamptz{Time: e.ExpiresAt, Valid: !e.ExpiresAt.IsZero()})
+		b.Queue(`INSERT INTO tokens VALUES ($1, $2, $3, $4, $5, $6, $7, NULL, $8, $9, $10, $11)`,
+			m.AggregateID(), e.Role, e.Name, e.Workspace, e.Agent, e.Space, m.At, m.Position, e.OwnedBy(), pgtype.Timestamptz{Time: e.ExpiresAt, Valid: !e.ExpiresAt.IsZero()}, e.Maker)
 	}),
 	projections.On(func(b *pgx.Batch, _ es.Meta, e person.Added) { name(b, e.ID, e.Name) }),
 	projections.On(func(b *pgx.Batch, _ es.Meta, e person.Edited) { name(b, e.ID, e.Name) }),
 	projections.On(func(b *pgx.Batch, m es.Meta, e person.Removed) {
-		b.Queue(`UPDATE tokens SET revoked_at = $2 WHERE owner_id = $1 AND role <> 'run' AND revoked_at IS NULL`, e.ID, m.At)
+		b.Queue(`UPDATE tokens SET revoked_at = $2 WHERE $1 IN (owner_id, maker_id) AND role <> 'run' AND revoked_at IS NULL`, e.ID, m.At)
 	}),
 	projections.On(func(b *pgx.Batch, m es.Meta, _ credential.Revoked) {
 		b.Queue(`UPDATE tokens SET revoked_at = $2 WHERE id = $1`, m.AggregateID(), m.At)

@@ -29,6 +29,7 @@ type Token struct {
 	SpaceID     id.Space      `json:"space_id"`
 	OwnerID     id.Person     `json:"owner_id"`
 	Owner       string        `json:"owner"`
+	MakerID     id.Person     `json:"maker_id,omitempty"`
 	CreatedAt   time.Time     `json:"created_at"`
 	// LastUsedAt may be a minute behind.
 	LastUsedAt *time.Time `json:"last_used_at"`

@@ -123,7 +123,7 @@ func build(in *infrastructure) *services {
 	s.profiles = profiles.New(k)
 	s.access = access.New(k)
 	s.oauth = access.NewOAuth(s.access)
-	s.workspaces = workspaces.New(k, v.workspaces, s.profiles, git.Host{Destination: hub.Destination})
+	s.workspaces = workspaces.New(k, v.workspaces, s.access, s.profiles, git.Host{Destination: hub.Destination})
 	s.confirmations = confirmations.New(k, v.access, s.access)
 	leases := tickets.NewLeases(k, cmp.Or(c.Teamwork.ClaimLease, defaultClaimLease))
 	s.calls = calls.NewTrail(k, c.KeepCalls)

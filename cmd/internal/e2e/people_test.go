@@ -65,7 +65,44 @@ func TestPeopleComeActAndGo(t *testing.T) {
 		require.Empty(t, admin.does(w.Workspace, "profile.create", profile, []string{}).Code)
 		require.Equal(t, w.Workspace, admin.does(w.Workspace, "token.create", `{"role": "client", "workspace_id": ""}`).S("workspace_id"))
 		require.Equal(t, []string{admin.Name, "operator"}, admin.does(w.Workspace, "person.list", `{"workspace_id": ""}`).Strings("items.#.name"))
+		require.Equal(t, "forbidden", admin.does(w.Workspace, "agent.create", `{"name": "cy", "capabilities": ["network", "push"]}`).Code)
+		require.Empty(t, admin.does(w.Workspace, "agent.update", `{"id": "ada", "capabilities": ["network"]}`).Code)
+		require.Equal(t, "forbidden", admin.does(w.Workspace, "trigger.set", `{"event_type": "webhook", "template_id": "meeting_summary", "secret_env": "HOME"}`).Code)
+		require.Equal(t, "forbidden", admin.does(w.Workspace, "token.create", `{"role": "agent", "agent_id": "ada", "owner_id": "operator"}`).Code)
+		require.Equal(t, "not_found", admin.does(w.Workspace, "token.create", `{"role": "client", "owner_id": $1}`, stranger.Name).Code)
+		require.Equal(t, "Operator (token)", admin.does(w.Workspace, "token.create", `{"role": "client", "name": " Operator"}`).S("name"))
+
+		require.Equal(t, "not_found", admin.does(w.Workspace, "person.update", `{"id": $1}`, stranger.Name).Code)
+		w.rpc("person.update", `{"id": $1, "role": "viewer"}`, stranger.Name)
 		require.JSONEq(t, fill(`{$1: "auditor"}`, w.Workspace), admin.does(w.Workspace, "person.update", `{"id": $1, "role": "auditor"}`, stranger.Name).Get("roles").Raw)
+
+		const invite, elsewhere = `{"name": $1, "role": "viewer"}`, `{"id": $1, "role": "admin", "vouch": $2}`
+		kept, used := admin.does(w.Workspace, "person.invite", invite, "kept"), admin.does(w.Workspace, "person.invite", invite, "used")
+		require.Contains(t, other.rpc("person.update", elsewhere, "kept", false).S("warnings.0"), admin.Name)
+		require.Equal(t, http.StatusUnauthorized, signIn(t, kept))
+		require.Equal(t, http.StatusOK, signIn(t, used))
+		require.Equal(t, "vouch_needed", other.tryRPC("person.update", elsewhere, "used", false).Code)
+		other.rpc("person.update", elsewhere, "used", true)
+		require.Contains(t, stranger.does(other.Workspace, "person.me", `{}`).Text, w.Workspace)
+
+		n.operator(t).rpc("workspace.remove", `{"id": $1}`, w.Workspace)
+		require.JSONEq(t, fill(`{$1: "viewer"}`, other.Workspace), stranger.does(other.Workspace, "person.me", `{}`).Get("roles").Raw)
+		n.operator(t).rpc("workspace.upsert", `{"id": $1, "name": "again"}`, w.Workspace)
+		require.Equal(t, []string{"operator"}, w.rpc("person.list", `{}`).Strings("items.#.name"))
+	})
+
+	t.Run("a token for another ends with its maker", func(t *testing.T) {
+		w := n.world(t)
+		maker := n.invite(t, w.Workspace, "admin")
+		const everywhere = `{"id": $1, "role": $2, "all_workspaces": true}`
+		w.rpc("person.update", everywhere, maker.ID, "admin")
+		made := maker.does(w.Workspace, "token.create", `{"role": "client", "owner_id": "operator"}`)
+		require.True(t, works(t, made.S("token")))
+		w.rpc("person.update", everywhere, maker.ID, "none")
+		require.False(t, works(t, made.S("token")))
+		w.rpc("person.remove", `{"id": $1}`, maker.ID)
+		require.False(t, works(t, made.S("token")))
+		require.NotEmpty(t, w.rpc("token.list", `{}`).S(fill(`items.#(maker_id==$1).revoked_at`, maker.ID)))
 	})
 
 	t.Run("tokens and sessions end with their owner", func(t *testing.T) {

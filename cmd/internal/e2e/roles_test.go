@@ -33,7 +33,7 @@ var (
 	// beyondAWorkspace take a workspace, and yet reach the host.
 	beyondAWorkspace = strings.Fields(`repo.add bridge.add tracker.add analyst.create run.allow rig.allow`)
 	// hostArguments do so in any method.
-	hostArguments = strings.Fields(`read_paths write_paths env_names tool_paths agent_md_path token_env env`)
+	hostArguments = strings.Fields(`read_paths write_paths env_names tool_paths agent_md_path token_env secret_env env capabilities path cwd url host hosts`)
 	// sharedByWorkspaces take no workspace, and yet are not only for the server's admins. Each shows nothing of another workspace.
 	sharedByWorkspaces = append(strings.Fields(`confirmation.unwatch list_workspaces`), everybodyRuns...)
 )
@@ -92,7 +92,7 @@ func TestEachRoleDoesWhatItMayAndOnlyInItsWorkspace(t *testing.T) {
 	}
 	for _, method := range methods.Listing().Tools {
 		for _, p := range method.Input.Properties {
-			if slices.Contains(hostArguments, p.Name) && !method.ForServerAdmins() {
+			if slices.Contains(hostArguments, p.Name) && !method.ForServerAdmins() && method.Name != "run.disallow" {
 				assert.Contains(t, method.HostArgs, p.Name, method.Name)
 			}
 		}
