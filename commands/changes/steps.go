@@ -149,6 +149,7 @@ func (l *lane) awaitReview(ctx context.Context, by es.Caller, c change.Change) e
 		}
 		return l.reviews.Request(ctx, commands.NewStep(by), review.Brief{
 			Target: target(r, c), Title: c.Title, Base: checked.Onto, Head: checked.Commit, Driven: true, Ticket: c.Ticket, Reviewer: c.Terms.Reviewer,
+			WeakenedTests: checked.WeakenedTests,
 		})
 	case round.Unfinished() || round.Summary == nil:
 		return nil

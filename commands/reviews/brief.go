@@ -41,6 +41,9 @@ func (h *Handlers) brief(ctx context.Context, by es.Caller, r review.Review, s r
 	if r.Ticket != "" {
 		fmt.Fprintf(&b, " It is meant to do what the ticket %s asks: read that with get_ticket, and hold a change that does not do it.", r.Ticket)
 	}
+	if len(r.WeakenedTests) > 0 {
+		fmt.Fprintf(&b, " It deletes these tests, or passes its check only with its own edits to them: %q. Hold it unless the ticket calls for each of those edits.", r.WeakenedTests)
+	}
 	if !s.Outside {
 		b.WriteString(" The working copy is at its head.")
 	}

@@ -144,7 +144,7 @@ type Check struct {
 	Result
 	// Protected are the changed files that need a person's approval.
 	Protected []string `json:"protected_files,omitempty"`
-	// WeakenedTests need it too: the change deletes them, or fails them as they were.
+	// WeakenedTests need it too, unless there is a review: the change deletes them, or fails them as they were.
 	WeakenedTests []string `json:"weakened_tests,omitempty"`
 }
 

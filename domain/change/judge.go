@@ -114,7 +114,7 @@ func (c Change) gate(land repo.Landing, checked Check) Event {
 	case c.Attempt().Approval != nil:
 	case len(checked.Protected) > 0:
 		return BecameReady{"it changes protected files: " + es.Clip(strings.Join(checked.Protected, ", "), 500)}
-	case len(checked.WeakenedTests) > 0:
+	case len(checked.WeakenedTests) > 0 && !c.Terms.Review: // reviewers are told, and judge it
 		return BecameReady{"it deletes tests, or passes only with its own edits to them: " + es.Clip(strings.Join(checked.WeakenedTests, ", "), 500)}
 	case land == repo.Ask:
 		return BecameReady{"the repo's changes are landed by a person"}

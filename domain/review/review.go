@@ -81,6 +81,8 @@ type Brief struct {
 	Driven bool `json:"driven"`
 	// Ticket is what the change is meant to do.
 	Ticket id.Ticket `json:"ticket_id,omitempty"`
+	// WeakenedTests are those that the change deletes, or fails as they were.
+	WeakenedTests []string `json:"weakened_tests,omitempty"`
 	// Reviewer, if set, reviews in place of the level's roles.
 	Reviewer id.Agent `json:"reviewer_id,omitempty"`
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -210,6 +211,7 @@ func TestAReviewsFindingsGoBackAndItsNextRoundSeesTheNewHead(t *testing.T) {
 	b := newBacklog(t)
 	for _, name := range []string{"engineer", "qa", "architect"} {
 		b.script(b.rpc("agent.create", `{"name": $1, "role": "reviewer", "skills": [$1]}`, name).S("id"), func(r scripted) string {
+			assert.Contains(t, r.Prompt, `only with its own edits to them: ["old_test.sh"]`)
 			verdict := "ship"
 			if _, err := os.Stat(filepath.Join(r.Dir, "repos", "app", "risky")); err == nil {
 				verdict = "block"
@@ -218,7 +220,8 @@ func TestAReviewsFindingsGoBackAndItsNextRoundSeesTheNewHead(t *testing.T) {
 			return ""
 		})
 	}
-	ticket := b.task("case $PROMPT in *REVIEW-SAYS-N[O]*) rm risky; touch safe;; *) touch risky;; esac" + commitAll)
+	b.commit("old_test.sh", "")
+	ticket := b.task("case $PROMPT in *REVIEW-SAYS-N[O]*) rm risky; touch safe;; *) touch risky; rm old_test.sh;; esac" + commitAll)
 	b.work(`{"review": true}`)
 	require.Equal(t, []string{"block", "ship"}, b.changeOf(ticket).Strings("attempts.#.review.verdict"))
 	require.Equal(t, []string{"file.txt", "safe"}, b.files("main"))
