@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"os"
 	"time"
 
 	"github.com/hashicorp/yamux"
@@ -30,7 +29,7 @@ func StartMachine(ctx context.Context, spec sandbox.Spec, emulated bool) (*Guest
 		conn.Close()
 		return nil, err
 	}
-	session, err := yamux.Client(&greeted{ReadWriteCloser: conn}, channelConfig())
+	session, err := serverSession(conn)
 	if err != nil {
 		process.Kill()
 		return nil, errors.Join(err, conn.Close())
@@ -41,30 +40,6 @@ func StartMachine(ctx context.Context, spec sandbox.Spec, emulated bool) (*Guest
 	}
 	go func() { <-session.CloseChan(); g.Close() }() // without its channel the machine is of no use
 	return g, nil
-}
-
-// channelConfig lets a machine be silent for as long as it is parked.
-func channelConfig() *yamux.Config {
-	config := yamux.DefaultConfig()
-	config.EnableKeepAlive, config.StreamOpenTimeout, config.ConnectionWriteTimeout = false, 0, 24*time.Hour
-	config.AcceptBacklog, config.LogOutput = 64, io.Discard
-	return config
-}
-
-// greeted drops the byte with which ServeChannel begins.
-type greeted struct {
-	io.ReadWriteCloser
-	done bool
-}
-
-func (g *greeted) Read(p []byte) (int, error) {
-	if !g.done {
-		if _, err := io.ReadFull(g.ReadWriteCloser, make([]byte, 1)); err != nil {
-			return 0, err
-		}
-		g.done = true
-	}
-	return g.ReadWriteCloser.Read(p)
 }
 
 // channel is the link to a virtual machine. No socket can leave one, so each
@@ -93,7 +68,7 @@ func (c channel) dial(ctx context.Context, address string) (net.Conn, error) {
 // listen returns the streams that the agent opens, so a machine has one listener, and ends with it.
 func (c channel) listen(ctx context.Context, address string) (net.Listener, error) {
 	_, err := c.do(ctx, request{Listen: address})
-	return c.Session, err
+	return boundedListener{c.Session}, err
 }
 
 func (c channel) ask(ctx context.Context, r request) (stdout []byte, rest net.Conn, err error) {
@@ -165,73 +140,3 @@ func send(to io.Writer, message any) error {
 	return err
 }
 
-// ServeChannel is the agent in a virtual machine. It returns when the port fails.
-func ServeChannel(port *os.File) error {
-	// A virtio port reads as ended until its other side is connected, but a write waits for that.
-	if _, err := port.Write([]byte{0}); err != nil {
-		return err
-	}
-	session, err := yamux.Server(port, channelConfig())
-	for err == nil {
-		var stream net.Conn
-		if stream, err = session.Accept(); err == nil {
-			go answerStream(session, stream)
-		}
-	}
-	return err
-}
-
-func answerStream(session *yamux.Session, stream net.Conn) {
-	defer stream.Close()
-	var r request
-	if json.NewDecoder(stream).Decode(&r) != nil {
-		return
-	}
-	var done reply
-	var conn net.Conn
-	var err error
-	switch {
-	case r.Dial != "":
-		conn, err = net.Dial("tcp", r.Dial)
-	case r.Listen != "":
-		var listener net.Listener
-		if listener, err = net.Listen("tcp", r.Listen); err == nil {
-			go relayAll(listener, session)
-		}
-	default:
-		done.Stdout, err = r.run(untilHangUp(stream))
-	}
-	if err != nil {
-		done.Error = err.Error()
-	}
-	_ = send(stream, done) // the server reports a missing reply
-	if conn != nil {
-		relay(conn, stream)
-	}
-}
-
-func relayAll(listener net.Listener, session *yamux.Session) {
-	for {
-		conn, err := listener.Accept()
-		if err != nil {
-			time.Sleep(100 * time.Millisecond) // out of descriptors or memory, for now
-			continue
-		}
-		go func() {
-			if stream, err := session.Open(); err == nil {
-				relay(conn, stream)
-			}
-			conn.Close()
-		}()
-	}
-}
-
-// relay copies both ways until either side ends.
-func relay(conn, stream net.Conn) {
-	go func() {
-		_, _ = io.Copy(stream, conn)
-		stream.Close() // only for writing
-	}()
-	_, _ = io.Copy(conn, stream)
-	conn.Close()
-}
