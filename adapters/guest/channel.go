@@ -139,4 +139,3 @@ func send(to io.Writer, message any) error {
 	}
 	return err
 }
-

@@ -35,8 +35,12 @@ func (c *chromium) start(ctx context.Context) error {
 		// Without this, pages could reach the driver on the guest's loopback.
 		"--proxy-bypass-list=<-loopback>",
 	}
+	if c.m.Emulated {
+		// Its own processes would give up on each other after 15 seconds, and start again for ever.
+		flags = append(flags, "--ipc-connection-timeout=3600", "--disable-gpu-watchdog")
+	}
 	err := c.connect(ctx, "eager", object{
-		"goog:chromeOptions": object{"binary": chromiumProgram.Path(), "args": flags, "browserStartupTimeout": c.m.Patience(time.Minute).Milliseconds()},
+		"goog:chromeOptions": object{"binary": chromiumProgram.Path(), "args": flags, "browserStartupTimeout": c.m.Patience(2 * time.Minute).Milliseconds()},
 		"goog:loggingPrefs":  object{"browser": "ALL"},
 	}, chromedriver.Path())
 	if err != nil {

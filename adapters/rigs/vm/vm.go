@@ -127,17 +127,18 @@ func (m Machine) plan() plan {
 // argv finds the kernel at descriptor 3, the initramfs at 4 and the channel at 5.
 func (m Machine) argv(p plan) []string {
 	options := "console=ttyS0 loglevel=1 panic=-1 rdinit=" + initPath + " LD_LIBRARY_PATH=" + librariesPath
-	accelerator, processor := "kvm", "host"
+	accelerator, processor, count := "kvm", "host", min(m.Processors, runtime.NumCPU())
 	if !m.Accelerated {
+		// On a busy host, several emulated processors spend most of their time waiting for each other.
+		accelerator, processor, count = fmt.Sprintf("tcg,tb-size=%d", translationMB), "max,la57=off", 1
 		// An emulated processor does not speculate, and a busy host makes its timers look broken.
-		accelerator, processor = fmt.Sprintf("tcg,tb-size=%d", translationMB), "max,la57=off"
 		options += " mitigations=off no_timer_check tsc=reliable nowatchdog cryptomgr.notests init_on_alloc=0"
 	}
 	argv := []string{
 		qemu, "-nodefaults", "-no-user-config", "-no-reboot", "-display", "none", "-nic", "none", "-serial", "stdio",
 		"-sandbox", "on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny",
 		"-machine", "q35,sata=off,smbus=off,vmport=off", "-accel", accelerator, "-cpu", processor,
-		"-smp", strconv.Itoa(min(m.Processors, runtime.NumCPU())), "-m", strconv.Itoa(m.guestMB()),
+		"-smp", strconv.Itoa(count), "-m", strconv.Itoa(m.guestMB()),
 		"-kernel", "/proc/self/fd/3", "-initrd", "/proc/self/fd/4", "-append", options,
 		"-chardev", "socket,id=channel,fd=5", "-device", "virtio-serial-pci,max_ports=2", "-device", "virtserialport,chardev=channel",
 	}
