@@ -46,10 +46,10 @@ func (h *Handlers) Sync(ctx context.Context) (int, error) {
 	return len(all), err
 }
 
-// Finished counts the redactions whose text this node no longer gives out.
-func (h *Handlers) Finished(ctx context.Context) (int, error) {
+// Finished counts some workspaces' redactions whose text this node no longer gives out.
+func (h *Handlers) Finished(ctx context.Context, in func(id.Workspace) bool) (int, error) {
 	all, err := h.sync(ctx)
-	return len(slices.DeleteFunc(all, func(e entry) bool { return !e.Finished })), err
+	return len(slices.DeleteFunc(all, func(e entry) bool { return !e.Finished || !in(e.workspace) })), err
 }
 
 func (h *Handlers) sync(ctx context.Context) ([]entry, error) {

@@ -65,12 +65,13 @@ type Wanted struct {
 // Found is a ticket that exists.
 type Found struct {
 	ID    id.Ticket `json:"id"`
+	Key   string    `json:"key"`
 	Title string    `json:"title"`
 }
 
 // Find returns those of some tickets that exist.
 func (q *Queries) Find(ctx context.Context, by es.Caller, w Wanted) (projections.Items[Found], error) {
-	found, err := projections.All[Found](ctx, q.models, `SELECT id, title FROM tickets WHERE id = ANY($2) AND workspace_id = $1`, by.Workspace, w.IDs)
+	found, err := projections.All[Found](ctx, q.models, `SELECT id, `+shownKey+`, title FROM tickets WHERE id = ANY($2) AND workspace_id = $1`, by.Workspace, w.IDs)
 	return projections.Whole(found), err
 }
 

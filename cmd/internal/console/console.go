@@ -55,8 +55,8 @@ type Console struct {
 	SignOn   SignOn
 	// Problems says what is wrong with the server.
 	Problems func(context.Context) []operator.Problem
-	// Redactions counts those that are complete.
-	Redactions func(context.Context) (int, error)
+	// Redactions counts those that are complete in some workspaces.
+	Redactions func(context.Context, func(id.Workspace) bool) (int, error)
 
 	limits *transport.Transport
 }

@@ -165,7 +165,7 @@ func (m member) Blank() bool {
 	if m.Kind == gjson.JSON {
 		return !slices.ContainsFunc(members(json.RawMessage(m.Text)), func(inner member) bool { return !inner.Blank() })
 	}
-	return m.Text == "" || !m.Quoted() && slices.Contains([]string{"null", "false", "0"}, m.Text)
+	return m.Text == "" || m.Text == "0001-01-01T00:00:00Z" || !m.Quoted() && slices.Contains([]string{"null", "false", "0"}, m.Text)
 }
 
 // members lists a value's JSON members as they were written, in order and with any repeats.

@@ -60,7 +60,7 @@ func (v *visit) Href(of any) string {
 	return ""
 }
 
-// Link shows an id, or an agent's or space's name, as a link to its page.
+// Link shows an id, a ticket's key, or an agent's or space's name, as a link to its page.
 func (v *visit) Link(of any) (template.HTML, error) {
 	name, err := v.Name(of)
 	if err != nil {
@@ -71,6 +71,11 @@ func (v *visit) Link(of any) (template.HTML, error) {
 			name = found.Name
 		}
 	}
+	key, err := v.TicketKey(of)
+	if err != nil {
+		return "", err
+	}
+	name = cmp.Or(key, name)
 	return render("link", struct {
 		Href, Name string
 		Bare       bool

@@ -127,7 +127,12 @@ func (v *visit) TicketHistory(key id.Ticket, projects []workspaceview.Project) (
 		what := fmt.Sprintf("%s %s: %s", relationNouns[r.Relation], map[bool]string{false: "added", true: "removed"}[r.Removed], ticketName(r.RelatedTicketID, r.Key, r.Title))
 		steps = append(steps, step{what, r.Actor, r.At, es.Position(r.Position), true})
 	}
-	slices.SortFunc(steps, func(a, b step) int { return cmp.Compare(a.Position, b.Position) })
+	// The ticket's first event stays first, although an import records its links before it.
+	later := steps
+	if own.Now.Omitted == 0 && len(steps) > 0 {
+		later = steps[1:]
+	}
+	slices.SortFunc(later, func(a, b step) int { return cmp.Compare(a.Position, b.Position) })
 	return steps, err
 }
 

@@ -12,16 +12,22 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/wardroom-mcp/wardroom/domain/es"
+	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/mcpapi/audit"
 )
 
 // Log admits the visitor to the workspace's part of the log, or to all of it.
 func (v *visit) Log() (audit.Browser, error) {
 	scope := string(v.Workspace)
-	if scope == wholeLog || v.Me.Roles.In("") != "" && (v.Query("all") != "" || v.In("audit/events") && v.Me.IsPerson()) {
+	if v.SpansWorkspaces() {
 		scope = ""
 	}
 	return v.console.Trail.Browse(v.ctx, v.Me, scope)
+}
+
+// SpansWorkspaces reports whether the page may show any workspace's events.
+func (v *visit) SpansWorkspaces() bool {
+	return v.Workspace == wholeLog || v.Me.Roles.In("") != "" && (v.Query("all") != "" || v.In("audit/events") && v.Me.IsPerson())
 }
 
 // Timeline returns the events that the page's filters select.
@@ -46,14 +52,27 @@ func (v *visit) Timeline() (audit.Timeline, error) {
 			actor = string(a.ID)
 		}
 	}
-	return log.Timeline(audit.Search{
-		Stream: v.Query("stream"), Type: v.typeNames(v.Query("type")), Actor: actor, Correlation: v.Query("correlation"),
+	stream, err := v.entityID(v.Query("stream"))
+	if err != nil {
+		return audit.Timeline{}, err
+	}
+	found, err := log.Timeline(audit.Search{
+		Stream: stream, Type: v.typeNames(v.Query("type")), Actor: actor, Correlation: v.Query("correlation"),
 		Since: since, Until: until, Through: es.Position(through),
 	})
+	if err != nil {
+		return found, err
+	}
+	var entities []string
+	for _, e := range found.Events {
+		entities = append(entities, e.AggregateID())
+	}
+	return found, v.loadKeys(entities...)
 }
 
 // past is an entity at one moment, beside its whole history.
 type past struct {
+	ID   string
 	AsOf time.Time
 	// Then is empty if the entity did not exist yet.
 	Then, Now audit.History
@@ -73,12 +92,15 @@ func (v *visit) Past(entity any) (p past, err error) {
 	if picked.MatchString(v.Query("as_of")) {
 		p.AsOf = p.AsOf.Add(time.Second - 1) // the picker has no fractions, so its second counts whole
 	}
+	if p.ID, err = v.entityID(text(entity)); err != nil {
+		return p, err
+	}
 	thorough := v.Query("thorough") != ""
-	if p.Now, err = log.History(text(entity), time.Time{}, thorough); err != nil || p.AsOf.IsZero() {
+	if p.Now, err = log.History(p.ID, time.Time{}, thorough); err != nil || p.AsOf.IsZero() {
 		p.Then = p.Now
 		return p, err
 	}
-	if p.Then, err = log.History(text(entity), p.AsOf, thorough); errors.Is(err, es.ErrNotFound) {
+	if p.Then, err = log.History(p.ID, p.AsOf, thorough); errors.Is(err, es.ErrNotFound) {
 		err = nil
 	}
 	return p, err
@@ -121,8 +143,12 @@ func (v *visit) typeNames(given string) string {
 	return strings.Join(names, ",")
 }
 
-// Redactions changes when open pages may hold text that has since been removed.
-func (v *visit) Redactions() (int, error) { return v.console.Redactions(v.ctx) }
+// Redactions changes when the page may hold text that has since been removed.
+func (v *visit) Redactions() (int, error) {
+	return v.console.Redactions(v.ctx, func(in id.Workspace) bool {
+		return v.Me.Roles.In(in) != "" && (in == v.Workspace || v.SpansWorkspaces())
+	})
+}
 
 // Gist is the start of an event's values, on one line.
 func (v *visit) Gist(e es.Record) (string, error) {

@@ -51,6 +51,7 @@ type visit struct {
 	embedded  bool // a picture or a stream within a page
 	grows     bool // the page has a list that grows in place
 	agents    []workspaceview.Agent
+	keys      map[string]string // of tickets, by id
 	inbox     *inbox
 	standings map[id.Agent]standing
 }

@@ -42,7 +42,8 @@ func TestAPersonRunsDeliveryFromTheConsole(t *testing.T) {
 		return w.call("create_ticket", `{"title": $1, "description": $2}`, title, "DO: "+shell+"; git add -A; git commit -qm \"Try $(ls | wc -l)\"").S("ticket_id")
 	}
 	refund := file("Refund", `case $PROMPT in *Add\ a\ not[e]*) echo Refunds >note;; *CHECK-SAYS-74[3]1*) rm broken; sed -i 's/n cents/n -cents/' pay.go;; *) touch broken;; esac`)
-	unwanted := file("Unwanted", "touch unwanted")
+	w.rpc("ticket.import", `{"tickets": [{"key": "SHOP-9", "title": "Unwanted", "status": "open", "description": "DO: touch unwanted; git add -A; git commit -qm Try"}]}`)
+	unwanted := w.rpc("ticket.show", `{"id": "SHOP-9"}`).S("ticket_id")
 	b := w.console()
 
 	// A repo's base, check and way of landing.
@@ -63,15 +64,22 @@ func TestAPersonRunsDeliveryFromTheConsole(t *testing.T) {
 	b.press("s")
 	b.fillIn("[name=worker_ids]", "ada, bo"+keyEnter)
 	b.shows("#for-person", "2")
+	require.Equal(t, "SHOP-9", b.text("#queue .id"))
 	b.press("s")
 	b.shows("#work", "Work is stopped")
 	require.False(t, w.rpc("work.status", `{}`).Get("running").Bool())
+
+	w.rpc("work.start", `{"label": "nothing-has-it"}`)
+	b.shows(".figures", "nothing-has-it")
+	w.rpc("work.start", `{"label": ""}`)
+	w.rpc("work.stop", `{}`)
 
 	// What is ready is in the inbox.
 	b.press("gi")
 	b.until(`document.title.startsWith('(2) Inbox')`)
 	w.as(w.Ada, w.changeOf(unwanted).S("attempts.0.review.space_id")).call("add_review_node", reviewFinding("p0", "A late objection", ""))
 	b.shows("#items .verdict", "Out of date")
+	require.Equal(t, "SHOP-9", b.text("#items header .id"))
 	b.click(`[id^="` + w.changeOf(unwanted).S("id") + `"] .marks`)
 	b.press("r", "Not now", keyTab, keyTab, keyEnter)
 	b.shows("#failed", "Not now")
@@ -93,6 +101,11 @@ func TestAPersonRunsDeliveryFromTheConsole(t *testing.T) {
 	b.open("changes/" + w.changeOf(refund).S("id"))
 	b.until(`document.querySelector($1)`, consoleArmed)
 	b.eval(`document.querySelector('#file-0 summary').click()`)
+	b.eval(`document.addEventListener('click', ({target}) => { window.pressed = target.innerText }, true)`)
+	b.press("Please add a test")
+	b.shows("#notice", "typing outside a field")
+	require.Empty(t, b.eval(`window.pressed`).Str, "a sentence that missed its field lands nothing")
+	b.until(`performance.now() > restUntil`)
 	b.press("b", "Add a note", keyTab, keyTab, keyEnter)
 	b.shows("#attempt-3", "Review: ship")
 	require.False(t, b.eval(`document.querySelector('#file-0').open`).Bool(), "what the reader has folded stays so")

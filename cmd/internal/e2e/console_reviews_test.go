@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"path"
 	"strings"
 	"testing"
 
@@ -43,6 +44,14 @@ func TestAPersonSettlesAReviewInTheConsole(t *testing.T) {
 	b.press(keyEscape, "f")
 	b.shows(".verdict b", "Ship")
 
+	ada.call("submit_reviewer_verdict", `{"verdict": "hold", "confidence": 1, "explanation": "On second thoughts"}`)
+	b.shows(".verdict", "now come to hold")
+	b.until(`!document.querySelector('[aria-busy]')`)
+	b.press("f")
+	b.shows(".verdict", "The verdict of ada is hold")
+	ada.call("submit_reviewer_verdict", `{"verdict": "ship", "confidence": 1, "explanation": "Fine after all"}`)
+	w.rpc("review.finalize", `{"id": $1}`, space)
+
 	// No agent fits any role. Then one does, which the server cannot launch.
 	again := w.rpc("review.open", `{"repo": "app", "range": "HEAD~1..", "level": "light"}`).S("space_id")
 	b.open("reviews")
@@ -75,6 +84,16 @@ func TestAPersonAuditsAndRemovesASecretInTheConsole(t *testing.T) {
 	b.click("#filters button")
 	b.until(`location.search.includes('as_of') && !location.search.includes('Z')`)
 	require.Contains(t, b.text("#state"), "Leak")
+
+	// Another workspace's redaction is not counted here. A page that can show any workspace's event counts it, and stays loaded.
+	elsewhere := w.node.world(t)
+	elsewhere.call("create_ticket", `{"title": "The key is sk-other-0123456789abcdef"}`)
+	elsewhere.rpc("secret.redact", `{"text": "sk-other-0123456789abcdef", "reason": "Pasted"}`)
+	for page, count := range map[string]string{"tickets": "0", "audit/entity": "0", "audit/events/" + path.Base(event): "1"} {
+		b.open(page)
+		b.eval(`document.addEventListener('refreshed', () => { window.counted = [redactionsAtLoad, redactionCount()].join() }), refresh() && true`)
+		b.until(`window.counted === $1`, count+","+count)
+	}
 
 	b.open("audit/redact")
 	b.fillIn("#secret", secret)

@@ -67,6 +67,20 @@ func TestTheInboxAnswersWhatWaits(t *testing.T) {
 	w.awaitAll("PlanApproved", 1)
 	require.Equal(t, "approved", w.rpc("plan.show", `{"id": $1}`, plan).S("status"))
 
+	// The mark goes on to the next item, and not back to one that was passed over.
+	for _, title := range []string{"One", "Two", "Three"} {
+		w.rpc("tool.call", `{"name": "create_approval", "arguments": {"title": $1, "kind": "custom"}}`, title)
+	}
+	b.until(`document.querySelectorAll('[data-item]').length === 3`)
+	titles := strings.Split(b.text("[data-item] h2"), "\n")
+	b.click("[data-item]:nth-child(2) .tag")
+	for _, next := range []string{titles[2], titles[0]} {
+		b.press("r")
+		b.shows(consoleArmed, next)
+	}
+	b.press("r")
+	b.shows("main", "Nothing waits for you")
+
 	require.True(t, b.eval(`window.neverReloaded`).Bool())
 
 	// An approval's own page answers to the same key, however far down its buttons are.

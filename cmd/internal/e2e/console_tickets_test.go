@@ -170,6 +170,21 @@ func TestTheConsoleHoldsSixHundredTickets(t *testing.T) {
 		require.Equal(t, []string{"SHOP-1"}, w.rpc("ticket.list", `{"query": "EBR", "label": "x"}`).Strings("items.#.key"))
 	})
 
+	t.Run("the audit pages know a ticket by its key", func(t *testing.T) {
+		b, w := b.in(t, w)
+		b.open("audit?stream=shop-2")
+		b.shows("#events > :first-child .id:not(.position)", "SHOP-2")
+		b.open("audit/entity?id=SHOP-7")
+		b.shows("#state h2", "SHOP-7 as it is now")
+		require.NotContains(t, b.text("#state"), "0001-01-01")
+
+		// An import records links first.
+		w.rpc("ticket.import", `{"links": [{"ticket_id": $1, "relation": "blocked_by", "related_ticket_id": $2}]}`, shop(601), shop(7))
+		w.rpc("ticket.import", `{"tickets": [{"key": "SHOP-601", "title": "Late", "status": "open"}]}`)
+		b.open("tickets/SHOP-601")
+		require.Regexp(t, `(?s)^Imported.*Blocker added`, b.text("#history .title"))
+	})
+
 	t.Run("everywhere", func(t *testing.T) {
 		b, w := b.in(t, w)
 		w.program(w.Bo, "cli", `printf '\033[1;31mred words\033[0m\n'`)

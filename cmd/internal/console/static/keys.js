@@ -6,10 +6,16 @@
 /** How long an item must have been marked before a key answers it, so that a key meant for the last one misses. */
 const armAfter = 500;
 
+/** How long keys rest after a letter that means nothing here, so that a sentence typed outside its field does nothing. */
+const restFor = 1500;
+
 /** @type {HTMLElement | undefined} */
 let marked;
 let armTimer = 0;
 let going = false;
+let restUntil = 0;
+/** @type {HTMLElement[]} The items that take the mark if the marked one goes, the nearest first. */
+let successors = [];
 
 /**
  * @param {string} selector
@@ -33,8 +39,27 @@ function mark(item, chosen) {
   armTimer = setTimeout(() => { item.dataset.marked = 'armed'; }, armAfter);
 }
 
+function noteSuccessors() {
+  const items = every('[data-item]');
+  const at = marked ? items.indexOf(marked) : -1;
+  successors = at > 0 ? [...items.slice(at + 1), ...items.slice(0, at).reverse()] : [];
+}
+
 function keepMark() {
-  if (!marked?.isConnected) mark(every('[data-item]')[0], false);
+  if (!marked?.isConnected) mark(successors.find((item) => item.isConnected) ?? every('[data-item]')[0], false);
+}
+
+/**
+ * Reports whether a key is part of a sentence that has missed its field.
+ * @param {string} key
+ */
+function isStray(key) {
+  if (key.length > 1) return false;
+  const resting = performance.now() < restUntil;
+  const known = going || 'jkgarb'.includes(key) || every('[data-key]').some(({dataset}) => dataset.key === key);
+  if (!known && (resting || key !== ' ')) restUntil = performance.now() + restFor;
+  if (resting) tell(document.head, 'You are typing outside a field, so these keys do nothing.');
+  return resting;
 }
 
 /** @param {number} step */
@@ -48,7 +73,8 @@ function move(step) {
 function press(key) {
   const answers = ['a', 'r', 'b'].includes(key);
   const control = every('[data-key]', answers && marked ? marked : document).find(({dataset}) => dataset.key === key);
-  if (!control || (answers && marked && marked.dataset.marked !== 'armed')) return false;
+  // A dialog decides nothing yet, and must be there for the words that follow its key.
+  if (!control || (answers && marked && marked.dataset.marked !== 'armed' && !control.dataset.open)) return false;
   const {top, bottom} = (marked ?? control).getBoundingClientRect();
   if (answers && (bottom < 0 || top > innerHeight)) marked?.scrollIntoView(); // nothing is answered unseen
   else if (isField(control)) control.focus();
@@ -73,6 +99,7 @@ document.addEventListener('keydown', (event) => {
     }
     return;
   }
+  if (isStray(key)) return;
   if (going) every('[data-go]').find(({dataset}) => dataset.go === key)?.click();
   else if (key === 'j' || key === 'k') move(key === 'j' ? 1 : -1);
   else if (!event.repeat && press(key)) event.preventDefault();
@@ -83,6 +110,7 @@ document.addEventListener('focusin', ({target}) => {
   const item = target instanceof Element && target.closest('[data-item]');
   if (item instanceof HTMLElement) mark(item, true);
 });
+document.addEventListener('refreshing', noteSuccessors);
 document.addEventListener('refreshed', keepMark);
 keepMark();
 // On a phone the navigation scrolls sideways.

@@ -15,10 +15,11 @@ function refresh() {
 }
 
 async function fetchAndShow() {
-  // A page of the past does not change, so only the inbox's count is wanted.
+  // A page of the past does not change, so only the counts of the inbox and of redactions are wanted.
   const still = document.querySelector('[data-still]') !== null;
+  const counts = `${base}/audit/seal${document.querySelector('[data-spans-workspaces]') ? '?all=1' : ''}`;
   const address = location.href;
-  const {response, page} = await fetchPage(still ? `${base}/audit/seal` : keepingPlace(address));
+  const {response, page} = await fetchPage(still ? counts : keepingPlace(address));
   if (response.redirected) return location.assign(response.url);
   if (response.status >= 500 || response.status === 429) return;
   if (address !== location.href) return void refresh();
