@@ -12,6 +12,7 @@ import (
 
 	"github.com/wardroom-mcp/wardroom/adapters/guest"
 	"github.com/wardroom-mcp/wardroom/adapters/rigs/proxy"
+	"github.com/wardroom-mcp/wardroom/adapters/rigs/webdriver"
 	"github.com/wardroom-mcp/wardroom/commands/rigs/driver"
 	"github.com/wardroom-mcp/wardroom/domain/rig"
 )
@@ -60,6 +61,22 @@ func (c *chromium) reload(ctx context.Context, hard bool) error {
 		}
 	}
 	return c.classic.reload(ctx, hard)
+}
+
+// clickRepeatedly numbers the clicks itself. The driver goes by the time between them, which a slow guest stretches.
+func (c *chromium) clickRepeatedly(ctx context.Context, at rig.Point, a rig.Action) error {
+	if err := c.perform(ctx, webdriver.Pointer("mouse", webdriver.Move(at, 0))); err != nil {
+		return err
+	}
+	for count := 1; count <= a.Count; count++ {
+		for _, event := range []string{"mousePressed", "mouseReleased"} {
+			params := object{"type": event, "x": at[0], "y": at[1], "button": a.Button, "clickCount": count}
+			if err := c.devTools(ctx, "Input.dispatchMouseEvent", params, nil); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (c *chromium) capture(ctx context.Context, whole rig.Size) (image.Image, error) {

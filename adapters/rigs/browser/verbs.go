@@ -151,6 +151,10 @@ func (m *machine) point(ctx context.Context, a rig.Action) error {
 	steps := []object{webdriver.Move(at, 0)}
 	switch a.Verb {
 	case "click":
+		if native, ok := m.engine.(*chromium); ok && a.Count > 1 {
+			m.pointer = at
+			return native.clickRepeatedly(ctx, at, a)
+		}
 		for range a.Count {
 			steps = append(steps, webdriver.Down(buttons[a.Button]), webdriver.Up(buttons[a.Button]))
 		}
