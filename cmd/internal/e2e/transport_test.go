@@ -99,7 +99,7 @@ func TestBadRequestsGetJSONAnswers(t *testing.T) {
 		require.Empty(t, r.Body.Raw)
 	}
 	require.Equal(t, http.StatusUnsupportedMediaType, w.with("Content-Type", "text/plain").send(http.MethodPost, "/mcp", listTools).Status)
-	probe := w.send(http.MethodGet, "/.well-known/oauth-protected-resource", "")
+	probe := w.send(http.MethodGet, "/.well-known/openid-configuration", "")
 	require.Equal(t, http.StatusNotFound, probe.Status)
 	require.True(t, probe.Body.IsObject())
 	newer := w.with("Mcp-Protocol-Version", "2099-01-01").with("Mcp-Method", "tools/list").send(http.MethodPost, "/mcp",
