@@ -16,9 +16,9 @@ import (
 func Rigs(h *rigs.Handlers, v *rigview.Queries) []mcpapi.Tool {
 	return []mcpapi.Tool{
 		rigUse[rig.BrowserUse](h, "browser_use",
-			"Drive a throwaway browser: navigate, then extract to read the page, and click or fill by selector. It reaches only the workspace's allowed hosts."),
+			"Drive a throwaway browser: navigate, then extract to read the page, and click or fill by selector. It reaches only the workspace's allowed hosts, and your space's dev servers on localhost."),
 		rigUse[rig.ComputerUse](h, "computer_use",
-			"Drive a throwaway Linux desktop with a terminal and no network. Take a screenshot first. For web pages use browser_use."),
+			"Drive a throwaway Linux desktop with a terminal. It reaches only your space's dev servers on localhost. Take a screenshot first. For web pages use browser_use."),
 		rigUse[rig.MobileUse](h, "mobile_use",
 			"Drive a throwaway Android emulator. ui_dump gives positions to tap. Its network traffic is not filtered.", policy.PackageInstall),
 		rigUse[rig.IOSUse](h, "ios_use",
