@@ -47,11 +47,16 @@ func (o *output) pipe(to io.Writer) (io.Writer, error) {
 
 // finish returns when the writers have all that the program printed before it ended.
 func (o *output) finish() {
+	o.end()
+	o.relays.Wait()
+}
+
+// end tells the relays that the program has ended.
+func (o *output) end() {
 	for i := range o.ours {
 		o.theirs[i].Close()
-		_ = o.ours[i].SetReadDeadline(time.Now()) // fails if its relay is done
+		_ = o.ours[i].SetReadDeadline(time.Unix(1, 0)) // fails if its relay is done
 	}
-	o.relays.Wait()
 }
 
 // relay takes a passed deadline as the news that the program has ended. A writer

@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -36,9 +35,9 @@ func TestASlowWriterStillGetsAllThatWasPrintedBeforeTheEnd(t *testing.T) {
 	<-to.entered
 	_, err = program.WriteString("last")
 	require.NoError(t, err)
-	require.NoError(t, printed.ours[0].SetReadDeadline(time.Now().Add(-time.Hour)))
+	printed.end()
 	close(to.release)
-	printed.finish()
+	printed.relays.Wait()
 	require.Equal(t, "first last", to.got.String())
 }
 
