@@ -18,11 +18,12 @@ async function fetchAndShow() {
   // A page of the past does not change, so only the counts of the inbox and of redactions are wanted.
   const still = document.querySelector('[data-still]') !== null;
   const counts = `${base}/audit/seal${document.querySelector('[data-spans-workspaces]') ? '?all=1' : ''}`;
-  const address = location.href;
-  const {response, page} = await fetchPage(still ? counts : keepingPlace(address));
+  const address = keepingPlace(location.href);
+  const {response, page} = await fetchPage(still ? counts : address);
   if (response.redirected) return location.assign(response.url);
   if (response.status >= 500 || response.status === 429) return;
-  if (address !== location.href) return void refresh();
+  // The visitor has moved on meanwhile, or has begun to read messages that this page may lack.
+  if (address !== keepingPlace(location.href)) return void refresh();
   // Another tab has signed in anew, and this page's streams have lost their session.
   if (page.body.dataset.pass && page.body.dataset.pass !== pass) return location.reload();
   if (!response.ok && callingForms().some((form) => fieldsOf(form).some(edited))) return tell(document.head, problemOn(page));

@@ -27,7 +27,7 @@ function readsOlder() {
 function keepingPlace(address) {
   const kept = new URL(address);
   if (readsOlder()) kept.searchParams.set('from', messagesShown()[0]?.id ?? '');
-  return kept;
+  return kept.href;
 }
 
 function showUnread() {
