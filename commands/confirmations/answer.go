@@ -41,8 +41,8 @@ func (h *Handlers) Answer(ctx context.Context, by es.Caller, a confirmation.Answ
 	return result, h.remember(ctx, by, c.Answer, c.Reply, a.Approve)
 }
 
-// remember runs before the reply, so that the caller's next call is not asked
-// about. The reactor repeats it in case of a crash in between.
+// remember runs before the replies to the approver and to the call that waits, so that the next call
+// is not asked about. The reactor repeats it in case of a crash in between. Only the first one writes.
 func (h *Handlers) remember(ctx context.Context, by es.Caller, event string, reply confirmation.Reply, approve bool) error {
 	r := reply.Remember
 	if r == nil {

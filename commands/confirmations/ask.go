@@ -55,6 +55,9 @@ func (h *Handlers) Obtain(ctx context.Context, by es.Caller, ask confirmation.As
 		c, err = h.confirmations.Load(ctx, by, ask.Key)
 		return c.SpentBy == by.Call, err
 	})
+	if settled && err == nil {
+		err = h.remember(ctx, c.AnsweredBy, c.Answer, c.Reply, c.Status == confirmation.StatusApproved)
+	}
 	switch {
 	case errors.Is(err, confirmation.ErrNoApprover):
 		return c, confirmation.ErrNoApprover.Withf("%s, so %s", ask.Reason, err)

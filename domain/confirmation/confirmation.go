@@ -56,9 +56,10 @@ type Confirmation struct {
 	Status      Status
 	// Deadline ends the wait for an answer, or for the call that spends it.
 	Deadline time.Time
-	// Answer is the id of the event that settled it.
-	Answer string
-	Reply  Reply
+	// Answer is the id of the event that settled it, and AnsweredBy that event's call.
+	Answer     string
+	AnsweredBy es.Caller
+	Reply      Reply
 	// SpentBy is the call that took the outcome.
 	SpentBy string
 }
@@ -132,5 +133,5 @@ func (Spent) EventType() string                  { return "ConfirmationSpent" }
 func (e Spent) Apply(c *Confirmation, _ es.Meta) { c.SpentBy = e.Call }
 
 func (c *Confirmation) settle(status Status, reply Reply, m es.Meta) {
-	c.Status, c.Answer, c.Reply, c.Deadline = status, m.ID, reply, m.At.Add(Patience)
+	c.Status, c.Answer, c.AnsweredBy, c.Reply, c.Deadline = status, m.ID, m.Caller(), reply, m.At.Add(Patience)
 }

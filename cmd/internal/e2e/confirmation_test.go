@@ -144,6 +144,17 @@ func TestAnAnswerCanBeRememberedForATimeOrUntilRevoked(t *testing.T) {
 	ada.refused("confirmation_pending", "create_ticket", `{"title": "again"}`)
 }
 
+func TestARememberedAnswerStandsBeforeTheCallThatWaitedGoesOn(t *testing.T) {
+	t.Parallel()
+	w := start(t, confirming).world(t)
+	w.approver()
+	waiting := later(func() reply { return w.as(w.Ada, "").try("create_ticket", askedTicket) })
+	w.answer(w.pending(), `{"approve": true, "remember": true}`)
+	require.Empty(t, waiting().Code)
+	require.Less(t, w.node.await(t, 0, "AnswerRemembered").Position, w.node.await(t, 0, "TicketCreated").Position)
+	require.Len(t, w.rpc("confirmation.remembered", `{}`).Strings("items.#.id"), 1)
+}
+
 func TestAnHourOfSilenceDenies(t *testing.T) {
 	t.Parallel()
 	// The question is put an hour ago, so its timer is due as soon as it is set.
