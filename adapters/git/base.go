@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -33,13 +34,7 @@ func (r Repo) Base(ctx context.Context, name string) (repo.Base, error) {
 	if !r.IsRepo() {
 		return repo.Base{}, repo.ErrNoCommits
 	}
-	candidates := []string{name}
-	if name == "" {
-		remote, _ := line(r.run(ctx, "symbolic-ref", "-q", "refs/remotes/origin/HEAD")) // each fails if there is none
-		current, _ := line(r.run(ctx, "symbolic-ref", "-q", "HEAD"))
-		candidates = []string{strings.TrimPrefix(remote, "refs/remotes/origin/"), "main", "master", strings.TrimPrefix(current, "refs/heads/")}
-	}
-	for _, branch := range candidates {
+	for branch := range r.bases(ctx, name) {
 		if commit, err := line(r.run(ctx, "show-ref", "--verify", "--hash", "refs/heads/"+branch)); err == nil || ctx.Err() != nil {
 			return repo.Base{Branch: branch, Commit: commit}, err
 		}
@@ -48,6 +43,23 @@ func (r Repo) Base(ctx context.Context, name string) (repo.Base, error) {
 		return repo.Base{}, repo.ErrNoCommits
 	}
 	return repo.Base{}, es.ErrNotFound.Withf("the repo has no branch %q; name its base with `wardroom repo update --base-branch`", cmp.Or(name, "main"))
+}
+
+// bases yields the branches that may be the base, the likeliest first. It runs git only for those that are asked for.
+func (r Repo) bases(ctx context.Context, name string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		if name != "" {
+			yield(name)
+			return
+		}
+		follow := func(ref, prefix string) bool {
+			target, _ := line(r.run(ctx, "symbolic-ref", "-q", ref)) // it fails if there is none
+			return target == "" || yield(strings.TrimPrefix(target, prefix))
+		}
+		if follow("refs/remotes/origin/HEAD", "refs/remotes/origin/") && yield("main") && yield("master") {
+			follow("HEAD", "refs/heads/")
+		}
+	}
 }
 
 // FetchBranch returns the commit that a branch has on origin. It moves none of the user's refs.

@@ -103,7 +103,7 @@ func (k *checker) base(ctx context.Context, r opened, commit string) (change.Che
 }
 
 // squash makes the commit that would land on another. The same attempt gives the same commit on any node.
-func (l *lane) squash(ctx context.Context, by es.Caller, r opened, c change.Change, onto string) (Squashed, error) {
+func (l *lane) squash(ctx context.Context, by es.Caller, r opened, c change.Change, onto string, except ...string) (Squashed, error) {
 	if err := l.restore(ctx, by, r, c); err != nil {
 		return Squashed{}, err
 	}
@@ -111,7 +111,7 @@ func (l *lane) squash(ctx context.Context, by es.Caller, r opened, c change.Chan
 	if err != nil {
 		return Squashed{}, err
 	}
-	return r.Squash(ctx, Squash{Onto: onto, Head: c.Head, Author: author, Message: c.Message()})
+	return r.Squash(ctx, Squash{Onto: onto, Head: c.Head, Author: author, Message: c.Message(), Except: except})
 }
 
 // refuse deals with a change that gives no commit on the base: it conflicts, is there already, or is empty.
@@ -232,7 +232,7 @@ func (l *lane) firstCheck(ctx context.Context, by es.Caller, c change.Change) er
 	}
 	checked, err := l.check(ctx, r, c, base.Commit, s)
 	if err == nil && checked.Passed {
-		checked.WeakenedTests, err = weakenedTests(ctx, r, c, base.Commit, s)
+		checked.WeakenedTests, err = l.weakenedTests(ctx, by, r, c, base.Commit, s)
 	}
 	if err != nil {
 		return err
