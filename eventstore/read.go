@@ -86,7 +86,7 @@ func Each(ctx context.Context, store Store, through es.Position, visit func(es.R
 // Find returns a matching record at or before a position. It looks backwards in
 // growing spans, so its cost follows the record's age and not the log's size.
 func Find(ctx context.Context, store Store, through es.Position, match func(es.Record) bool) (es.Record, bool, error) {
-	for span := es.Position(MaxBatch); through > 0; through, span = through-span, 2*span {
+	for span := es.Position(1); through > 0; through, span = through-span, 4*span {
 		for records, err := range Read(ctx, store, max(through-span, 0), through) {
 			if err != nil {
 				return es.Record{}, false, err

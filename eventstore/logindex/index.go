@@ -35,21 +35,20 @@ func (x Index) Follow(ctx context.Context) error {
 	if err := x.DB.QueryRow(ctx, indexedSQL).Scan(&after); err != nil {
 		return err
 	}
-	terms, count := map[string]struct{}{}, 0
+	seen, count := newTerms(), 0
 	for records, err := range x.Store.Subscribe(ctx, after) {
 		if err != nil {
 			return err
 		}
 		for _, r := range records {
-			addTerms(terms, r)
+			seen.add(r)
 			if count++; count < Stretch {
 				continue
 			}
-			if _, err := x.DB.Exec(ctx, `INSERT INTO wardroom.log_index VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, after, r.Position, filterOf(terms)); err != nil {
+			if _, err := x.DB.Exec(ctx, `INSERT INTO wardroom.log_index VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, after, r.Position, seen.filter()); err != nil {
 				return err
 			}
-			after, count = r.Position, 0
-			clear(terms)
+			after, seen, count = r.Position, newTerms(), 0
 		}
 		if head, err := x.Store.Head(ctx); err == nil && head <= records[len(records)-1].Position {
 			select {

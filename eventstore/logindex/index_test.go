@@ -34,6 +34,9 @@ func TestASearchReadsOnlyTheStretchesThatMayMatchAndTheTail(t *testing.T) {
 		if i == 1 {
 			records[7].Type, records[7].Data = "Rare", json.RawMessage(`{"text":"a \"quote","parent":"`+rare+`","secret":"hunter2"}`)
 		}
+		if i == 2 {
+			records[0].Actor.Agent = rare
+		}
 		_, err := store.Append(t.Context(), 0, records)
 		require.NoError(t, err)
 	}
@@ -52,6 +55,8 @@ func TestASearchReadsOnlyTheStretchesThatMayMatchAndTheTail(t *testing.T) {
 	require.ErrorIs(t, <-ended, context.Canceled)
 
 	require.Equal(t, Stretch+tail, read(Query{{rare}, {""}, nil}))
+	require.Equal(t, Stretch+tail, read(Query{{By(rare)}}))
+	require.Equal(t, tail, read(Query{{By(rare)}, {rare}}), "to act is not to be named")
 	require.Equal(t, 2*Stretch+tail, read(Query{{"Rare", "w/kind/2"}}))
 	require.Equal(t, tail, read(Query{{"Rare"}, {"w/kind/2"}}))
 	for through, want := range map[es.Position]es.Position{3*Stretch + 1: 3*Stretch + 1, 3 * Stretch: 2 * Stretch, Stretch + 1: Stretch + 1, Stretch: 0} {

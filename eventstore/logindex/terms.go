@@ -32,25 +32,43 @@ func IsID(text []byte) bool {
 	return len(rest) == 12 && len(prefix) > 0 && len(prefix) <= 5 && plain(prefix) && plain(rest)
 }
 
-// addTerms notes what a search may ask of an event.
-func addTerms(terms map[string]struct{}, r es.Record) {
-	a := r.Actor
-	for _, term := range [...]string{
-		string(r.Workspace), r.Stream, r.Kind(), r.AggregateID(), r.Type, r.Correlation,
-		string(a.Agent), string(a.Credential), string(a.Run), string(a.Person), a.Name, string(a.Role),
-	} {
-		terms[term] = struct{}{}
+// By is the term for the events of an actor, which is not that for the events that name it.
+func By(actor string) string {
+	if actor == "" {
+		return ""
 	}
+	return "by " + actor
+}
+
+// terms are those of one stretch.
+type terms struct {
+	plain  map[string]struct{}
+	actors map[es.Actor]struct{}
+}
+
+func newTerms() terms { return terms{map[string]struct{}{}, map[es.Actor]struct{}{}} }
+
+// add notes what a search may ask of an event.
+func (t terms) add(r es.Record) {
+	for _, term := range [...]string{string(r.Workspace), r.Stream, r.Kind(), r.AggregateID(), r.Type, r.Correlation} {
+		t.plain[term] = struct{}{}
+	}
+	t.actors[r.Actor] = struct{}{}
 	for text := range bytes.SplitSeq(r.Data, []byte(`"`)) {
 		if len(text) <= 18 && IsID(text) {
-			terms[string(text)] = struct{}{}
+			t.plain[string(text)] = struct{}{}
 		}
 	}
 }
 
-func filterOf(terms map[string]struct{}) []byte {
+func (t terms) filter() []byte {
+	for a := range t.actors {
+		for _, name := range []string{string(a.Agent), string(a.Credential), string(a.Run), string(a.Person), a.Name, string(a.Role)} {
+			t.plain[By(name)] = struct{}{}
+		}
+	}
 	filter := make([]byte, filterBytes)
-	for term := range terms {
+	for term := range t.plain {
 		for _, bit := range bits(term) {
 			filter[bit/8] |= 1 << (bit % 8) // as Postgres's get_bit counts
 		}

@@ -93,9 +93,9 @@ func (f filter) matches(e es.Record) bool {
 
 // query is what the index can tell of the filter.
 func (f filter) query(workspace id.Workspace) logindex.Query {
-	actors := []string{f.actor}
+	actors := []string{logindex.By(f.actor)}
 	for _, agent := range f.agents {
-		actors = append(actors, string(agent))
+		actors = append(actors, logindex.By(string(agent)))
 	}
 	return logindex.Query{{string(workspace)}, {f.stream}, f.types, actors, {f.correlation}}
 }

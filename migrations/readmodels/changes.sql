@@ -64,5 +64,7 @@ CREATE INDEX ON changes (ticket_id, workspace_id) WHERE ticket_id <> '';
 CREATE INDEX ON changes (queued) WHERE unsettled;
 CREATE INDEX ON changes (repo_id, workspace_id, position) WHERE status <> 'landed' AND head <> '';
 CREATE INDEX ON changes (ended_at) WHERE ended_at IS NOT NULL;
+CREATE INDEX ON changes (status, workspace_id, ended_at) WHERE ended_at IS NOT NULL;
+CREATE INDEX ON changes (status, workspace_id, position);
 CREATE INDEX ON changes (landed_commit text_pattern_ops) WHERE landed_commit <> '';
 CREATE INDEX ON changes (position) WHERE status = 'landed' AND NOT proved;

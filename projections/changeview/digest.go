@@ -45,12 +45,8 @@ type Totals struct {
 
 // Digest answers work.digest.
 func (q *Queries) Digest(ctx context.Context, by es.Caller, p Period) (d Digest, err error) {
-	const (
-		within = ` WHERE ended_at >= $2 AND workspace_id = $1`
-		newest = ` ORDER BY ended_at DESC LIMIT 10`
-	)
-	d.Totals, err = projections.One[Totals](ctx, q.models, nil, `SELECT * FROM
-		(SELECT count(*) FILTER (WHERE status = 'landed') AS landed, count(*) FILTER (WHERE status = 'abandoned') AS abandoned FROM changes`+within+`) c,
+	const newest = ` ORDER BY ended_at DESC LIMIT 10`
+	d.Totals, err = projections.One[Totals](ctx, q.models, nil, `SELECT * FROM (`+countEnded+`) c,
 		(SELECT count(*) AS runs, count(*) FILTER (WHERE status = 'error') AS failed_runs, count(*) - count(cost_cents) AS unpriced_runs,
 			coalesce(sum(cost_cents), 0) AS cost_cents FROM runs`+within+`) r,
 		(SELECT ARRAY(SELECT id FROM runs`+within+` AND status = 'error'`+newest+`) AS failed_run_ids) f`, by.Workspace, p.Since)

@@ -16,7 +16,7 @@ import (
 )
 
 // Projection fills the read model.
-var Projection = projections.New("changes", projections.Version(2),
+var Projection = projections.New("changes", projections.Version(3),
 	projections.On(func(b *pgx.Batch, m es.Meta, e change.Opened) {
 		b.Queue(`INSERT INTO changes VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $8)`,
 			m.Workspace, m.AggregateID(), e.Repo, e.Ticket, e.Space, e.Author, e.Title, m.At, m.Position)

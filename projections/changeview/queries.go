@@ -26,6 +26,10 @@ const (
 	summary  = `id, status, title, ticket_id, repo_id, author_id, head, landed_commit, attempts, cost_cents, reason, obstacle, updated_at, position, outside, pull_url, proposed`
 	// latest bounds the changes that one look at a base, or one status, goes through.
 	latest = `200`
+	// within is what has ended in the workspace $1 since $2. Its changes are counted from an index alone.
+	within     = ` WHERE ended_at >= $2 AND workspace_id = $1`
+	countEnded = `SELECT (SELECT count(*) FROM changes` + within + ` AND status = 'landed') AS landed,
+		(SELECT count(*) FROM changes` + within + ` AND status = 'abandoned') AS abandoned`
 )
 
 // Filter is the input of change.list.
@@ -43,12 +47,17 @@ func (q *Queries) List(ctx context.Context, by es.Caller, f Filter) (projections
 	if f.TicketID != "" {
 		narrow = `ticket_id = $5 AND ticket_id <> ''`
 	}
+	if f.Status == "" {
+		narrow += ` AND $4 = ''`
+	} else {
+		narrow += ` AND status = $4`
+	}
 	if f.ForMe {
 		narrow += ` AND unsettled AND ended_at IS NULL AND (status = 'ready' OR obstacle <> '' OR proposed OR ` + frozen + `)`
 	}
 	set := projections.Keyset[change.Summary, int64]{Paging: f.Paging, Limit: f.Limit, Start: math.MaxInt64, Key: func(c change.Summary) int64 { return c.Position }}
 	return projections.List(ctx, q.models, set, `SELECT `+summary+` FROM changes
-		WHERE workspace_id = $3 AND position < $1 AND $4 IN ('', status) AND `+narrow+` AND $6 IN ('', repo_id) ORDER BY position DESC LIMIT $2`,
+		WHERE workspace_id = $3 AND position < $1 AND `+narrow+` AND $6 IN ('', repo_id) ORDER BY position DESC LIMIT $2`,
 		by.Workspace, f.Status, f.TicketID, f.RepoID)
 }
 
@@ -106,13 +115,11 @@ func (q *Queries) Unsettled(ctx context.Context, by es.Caller) ([]change.Summary
 
 // Ended lists the latest changes that have ended since a time, and counts them all.
 func (q *Queries) Ended(ctx context.Context, by es.Caller, since time.Time) (ended []change.Summary, landed, abandoned int, err error) {
-	const from = ` FROM changes WHERE ended_at >= $2 AND workspace_id = $1`
-	if ended, err = projections.All[change.Summary](ctx, q.models, `SELECT `+summary+from+` ORDER BY ended_at DESC LIMIT 50`, by.Workspace, since); err != nil {
+	if ended, err = projections.All[change.Summary](ctx, q.models, `SELECT `+summary+` FROM changes`+within+` ORDER BY ended_at DESC LIMIT 50`, by.Workspace, since); err != nil {
 		return nil, 0, 0, err
 	}
-	counts, err := projections.One[struct{ Landed, Total int }](ctx, q.models, nil,
-		`SELECT count(*) FILTER (WHERE status = 'landed') AS landed, count(*) AS total`+from, by.Workspace, since)
-	return ended, counts.Landed, counts.Total - counts.Landed, err
+	counts, err := projections.One[struct{ Landed, Abandoned int }](ctx, q.models, nil, countEnded, by.Workspace, since)
+	return ended, counts.Landed, counts.Abandoned, err
 }
 
 // Running lists the workspaces whose work runs, and has been started since any restore.
