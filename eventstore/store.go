@@ -43,7 +43,7 @@ type Store interface {
 	// Subscribe yields all records after the given position, in order and in
 	// non-empty batches, and then waits for more. It misses none, whichever
 	// node wrote them. It ends by yielding an error: the context's, or the
-	// reason why the log cannot be reached.
+	// reason why the log cannot be reached. Subscribers share batches, and must not change them.
 	Subscribe(ctx context.Context, after es.Position) iter.Seq2[[]es.Record, error]
 
 	// Head returns a record's position that is at or after that of every

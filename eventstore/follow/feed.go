@@ -1,15 +1,15 @@
 package follow
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"time"
 
 	"github.com/ThreeDotsLabs/watermill/message"
-	"github.com/vmihailenco/msgpack/v5"
 
+	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/eventstore"
+	"github.com/wardroom-mcp/wardroom/eventstore/internal/pack"
 	"github.com/wardroom-mcp/wardroom/internal/background"
 )
 
@@ -18,6 +18,8 @@ const (
 	idleSpan = 2000
 	// resumePause is the wait before the feed starts again after a failure.
 	resumePause = 200 * time.Millisecond
+	// envelopeBytes is about what a record takes in a message, beside its data.
+	envelopeBytes = 400
 )
 
 // feed is the log as a Watermill subscriber, for one follower.
@@ -50,14 +52,7 @@ func (f feed) deliver(ctx context.Context, out chan<- *message.Message) (err err
 			return fmt.Errorf("follow the log: %w", err)
 		}
 		b := Whole(records)
-		if f.handler.Wants != nil {
-			b.Records = nil
-			for i := range records {
-				if f.handler.Wants(records[i].Type) {
-					b.Records = append(b.Records, records[i])
-				}
-			}
-		}
+		b.Records = f.wanted(records)
 		if ignored += len(records); len(b.Records) > 0 || ignored >= idleSpan {
 			if acked, err := send(ctx, out, b); !acked {
 				return err
@@ -72,15 +67,34 @@ func (f feed) deliver(ctx context.Context, out chan<- *message.Message) (err err
 	return nil
 }
 
+// wanted copies the records only to leave some out.
+func (f feed) wanted(records []es.Record) (kept []es.Record) {
+	if f.handler.Wants == nil {
+		return records
+	}
+	for i := range records {
+		switch {
+		case !f.handler.Wants(records[i].Type):
+		case len(kept) == i:
+			kept = records[: i+1 : i+1]
+		default:
+			kept = append(kept, records[i])
+		}
+	}
+	return kept
+}
+
 // send waits for the outcome. That keeps the log in order, because a router handles messages concurrently.
 func send(ctx context.Context, out chan<- *message.Message, b Batch) (acked bool, _ error) {
-	var payload bytes.Buffer
-	encoder := msgpack.NewEncoder(&payload)
-	encoder.UseArrayEncodedStructs(true)
-	if err := encoder.Encode(&b); err != nil {
+	size := 0
+	for i := range b.Records {
+		size += envelopeBytes + len(b.Records[i].Data)
+	}
+	payload, err := pack.Append(make([]byte, 0, size), &b)
+	if err != nil {
 		return false, err
 	}
-	msg := message.NewMessageWithContext(ctx, b.LastID, payload.Bytes())
+	msg := message.NewMessageWithContext(ctx, b.LastID, payload)
 	select {
 	case out <- msg:
 	case <-ctx.Done():
@@ -96,9 +110,6 @@ func send(ctx context.Context, out chan<- *message.Message, b Batch) (acked bool
 }
 
 func decode(msg *message.Message) (b Batch, err error) {
-	err = msgpack.Unmarshal(msg.Payload, &b)
-	for i := range b.Records {
-		b.Records[i].At = b.Records[i].At.UTC() // msgpack keeps no zone
-	}
+	err = pack.Read(msg.Payload, &b)
 	return b, err
 }

@@ -57,5 +57,5 @@ func (s *Store) Erase(ctx context.Context, remains []es.Record) error {
 
 // Forget implements eventstore.Eraser.
 func (s *Store) Forget() {
-	s.tail.update(func(*tailState) { s.tail.rows, s.tail.size = nil, 0 })
+	s.tail.update(func(*tailState) { s.tail.empty() })
 }

@@ -16,10 +16,11 @@ type tail struct {
 	limit int
 
 	mu sync.RWMutex
-	// rows rise by position, with gaps where other nodes wrote.
-	rows  []row
-	size  int
-	state tailState
+	// records rise by position, with gaps where other nodes wrote. All subscribers share them, so none is ever overwritten.
+	records []es.Record
+	sizes   []int
+	size    int
+	state   tailState
 }
 
 type tailState struct {
@@ -49,28 +50,33 @@ func (t *tail) head() es.Position { return t.current().head }
 func (t *tail) after(position es.Position) []es.Record {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
-	start, _ := slices.BinarySearchFunc(t.rows, position+1, func(r row, p es.Position) int { return cmp.Compare(r.Position, p) })
-	rows := t.rows[start:min(start+eventstore.MaxBatch, len(t.rows))]
-	n := 0
-	for size := 0; n < len(rows) && size < backend.BatchBytes && rows[n].Position == position+es.Position(n+1); n++ {
-		size += rows[n].size
+	start, _ := slices.BinarySearchFunc(t.records, position+1, func(r es.Record, p es.Position) int { return cmp.Compare(r.Position, p) })
+	end, last := start, min(start+eventstore.MaxBatch, len(t.records))
+	for size := 0; end < last && size < backend.BatchBytes && t.records[end].Position == position+es.Position(end-start+1); end++ {
+		size += t.sizes[end]
 	}
-	return recordsOf(rows[:n])
+	if end == start {
+		return nil
+	}
+	return t.records[start:end:end]
 }
 
 // add takes rows that the writer has just committed.
 func (t *tail) add(rows []row) {
 	t.update(func(s *tailState) {
 		s.head = max(s.head, rows[len(rows)-1].Position)
-		t.rows = append(t.rows, rows...)
 		for i := range rows {
-			t.size += rows[i].size
+			t.records, t.sizes, t.size = append(t.records, rows[i].Record), append(t.sizes, rows[i].size), t.size+rows[i].size
 		}
-		for t.size > t.limit {
-			t.size -= t.rows[0].size
-			t.rows[0] = row{} // Or the array would keep its data alive.
-			t.rows = t.rows[1:]
+		if t.size <= t.limit {
+			return
 		}
+		// The rest moves to a new array, or the old one would keep the data of those that go.
+		old := 0
+		for ; t.size > t.limit*3/4; old++ {
+			t.size -= t.sizes[old]
+		}
+		t.records, t.sizes = append(make([]es.Record, 0, cap(t.records)), t.records[old:]...), slices.Delete(t.sizes, 0, old)
 	})
 }
 
@@ -92,11 +98,14 @@ func (t *tail) regain(head es.Position) {
 // rewind forgets everything, since positions after head will be used again.
 func (t *tail) rewind(head es.Position) {
 	t.update(func(s *tailState) {
-		t.rows, t.size = nil, 0
+		t.empty()
 		s.head = head
 		s.rewinds++
 	})
 }
+
+// empty needs the lock.
+func (t *tail) empty() { t.records, t.sizes, t.size = nil, nil, 0 }
 
 // update wakes subscribers only if the state has changed.
 func (t *tail) update(change func(*tailState)) {

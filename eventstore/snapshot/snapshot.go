@@ -13,19 +13,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/vmihailenco/msgpack/v5"
-
 	"github.com/wardroom-mcp/wardroom/domain/id"
+	"github.com/wardroom-mcp/wardroom/eventstore/internal/pack"
 )
-
-// Every time in the log is in UTC, and the library would give it back in the node's zone.
-func init() {
-	msgpack.Register(time.Time{}, nil, func(d *msgpack.Decoder, v reflect.Value) error {
-		at, err := d.DecodeTime()
-		v.Set(reflect.ValueOf(at.UTC()))
-		return err
-	})
-}
 
 // Store has the snapshots of one build, made after some number of redactions. A nil one has none.
 type Store struct {
@@ -111,17 +101,17 @@ func (g *Generation) Load(stream string, into any) bool {
 		return false
 	}
 	sum := sha256.Sum256(content[sha256.Size:])
-	return bytes.HasPrefix(content, sum[:]) && msgpack.Unmarshal(content[sha256.Size:], into) == nil
+	return bytes.HasPrefix(content, sum[:]) && pack.Read(content[sha256.Size:], into) == nil
 }
 
 // Save keeps what a pointer points to, if it would come back exactly.
 func (g *Generation) Save(stream string, from any) error {
-	encoded, err := msgpack.Marshal(from)
+	encoded, err := pack.Append(nil, from)
 	if err != nil {
 		return err
 	}
 	back := reflect.New(reflect.TypeOf(from).Elem()).Interface()
-	if err := msgpack.Unmarshal(encoded, back); err != nil || !reflect.DeepEqual(from, back) {
+	if err := pack.Read(encoded, back); err != nil || !reflect.DeepEqual(from, back) {
 		return errors.Join(errors.New("its state does not survive encoding"), err)
 	}
 	g.store.mu.RLock()
