@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/jackc/pgx/v5"
 
@@ -26,6 +27,7 @@ type Projection struct {
 	name     string
 	version  Version
 	handlers map[string][]Handler // under "", those of every event
+	tables   func() []string
 }
 
 // Handler queues the SQL for one type of event.
@@ -36,7 +38,8 @@ type Handler struct {
 
 // New declares a projection.
 func New(name string, version Version, handlers ...Handler) *Projection {
-	p := &Projection{name, version, map[string][]Handler{}}
+	tables := sync.OnceValue(func() []string { return namesIn(migrations.ReadModel(name), declaredTable) })
+	p := &Projection{name, version, map[string][]Handler{}, tables}
 	for _, h := range handlers {
 		p.handlers[h.eventType] = append(p.handlers[h.eventType], h)
 	}
@@ -75,15 +78,22 @@ func (p *Projection) wants(eventType string) bool {
 	return p.handlers[eventType] != nil || p.handlers[""] != nil
 }
 
-var declaredTable = regexp.MustCompile(`(?m)^CREATE TABLE (\w+)`)
+var (
+	declaredTable = regexp.MustCompile(`(?m)^CREATE TABLE (\w+)`)
+	// readTable matches a name where a query could read a table.
+	readTable = regexp.MustCompile(`(?i)(?:\bFROM|\bJOIN|,)[\s(]*(\w+)`)
+)
 
-// namedIn reports whether a query names one of the projection's tables where it could read it.
-func (p *Projection) namedIn(sql string) bool {
-	var tables []string
-	for _, found := range declaredTable.FindAllStringSubmatch(migrations.ReadModel(p.name), -1) {
-		tables = append(tables, found[1])
+func namesIn(sql string, pattern *regexp.Regexp) (names []string) {
+	for _, found := range pattern.FindAllStringSubmatch(sql, -1) {
+		names = append(names, strings.ToLower(found[1]))
 	}
-	return regexp.MustCompile(`(?i)(\bFROM|\bJOIN|,)[\s(]*(` + strings.Join(tables, "|") + `)\b`).MatchString(sql)
+	return names
+}
+
+// hasAny reports whether one of some names is a table of the projection.
+func (p *Projection) hasAny(names []string) bool {
+	return slices.ContainsFunc(p.tables(), func(table string) bool { return slices.Contains(names, table) })
 }
 
 // queue adds the statements of the records to b.

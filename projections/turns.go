@@ -60,8 +60,9 @@ func (m *Models) statement(sql string) *statement {
 	known, ok := m.statements.Load(sql)
 	if !ok {
 		s := &statement{turns: make(chan struct{}, max(m.connections*3/4, 1))}
+		read := namesIn(sql, readTable)
 		for _, p := range m.all {
-			if p.namedIn(sql) {
+			if p.hasAny(read) {
 				s.needs = append(s.needs, p)
 			}
 		}
