@@ -85,14 +85,20 @@ func start() (string, error) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
+	// The socket is private. Hashing a password for each connection would take a sixth of the tests' time.
+	rules := dir + ".hba"
+	remove := func() error { return errors.Join(os.RemoveAll(dir), os.RemoveAll(rules)) }
+	if err := os.WriteFile(rules, []byte("local all wardroom trust\nlocal all all scram-sha-256\n"), 0o644); err != nil {
+		return "", errors.Join(err, remove())
+	}
 	server, err := localpg.Start(ctx, dir, localpg.Options{
-		Settings: map[string]string{"fsync": "off", "full_page_writes": "off", "max_connections": "400"},
+		Settings: map[string]string{"fsync": "off", "full_page_writes": "off", "max_connections": "400", "hba_file": rules},
 		Logger:   slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
 	})
 	if err != nil {
-		return "", errors.Join(err, os.RemoveAll(dir))
+		return "", errors.Join(err, remove())
 	}
-	stop = func() error { return errors.Join(server.Stop(), os.RemoveAll(dir)) }
+	stop = func() error { return errors.Join(server.Stop(), remove()) }
 	return server.URL(), nil
 }
 
