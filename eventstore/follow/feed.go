@@ -18,6 +18,8 @@ const (
 	idleSpan = 2000
 	// resumePause is the wait before the feed starts again after a failure.
 	resumePause = 200 * time.Millisecond
+	// A batch of busyBatch events says that the log is busy.
+	busyBatch, busyLinger = 40, 100 * time.Millisecond
 	// envelopeBytes is about what a record takes in a message, beside its data.
 	envelopeBytes = 400
 )
@@ -61,10 +63,18 @@ func (f feed) deliver(ctx context.Context, out chan<- *message.Message) (err err
 		}
 		f.Reached(b.Through)
 		if len(records) < eventstore.MaxBatch {
-			f.health.linger(ctx, f.handler.Linger)
+			f.health.linger(ctx, f.pauseAfter(len(records)))
 		}
 	}
 	return nil
+}
+
+// pauseAfter is longer while the log is busy, when each commit of a follower holds up the writers.
+func (f feed) pauseAfter(records int) time.Duration {
+	if records >= busyBatch && f.handler.Linger > 0 {
+		return max(f.handler.Linger, busyLinger)
+	}
+	return f.handler.Linger
 }
 
 // wanted copies the records only to leave some out.
