@@ -97,6 +97,14 @@ func (h *Handlers) Open(ctx context.Context, by es.Caller, c Open) (State, error
 	return stateOf(h.open(ctx, by, rig.Opened{Kind: rig.Kind{Surface: c.Surface, Engine: c.Engine}, Space: c.SpaceID}, func(rig.ID) error { return nil }))
 }
 
+// Probes says what this node would run for each kind of rig, or what it lacks.
+func (h *Handlers) Probes(ctx context.Context) (all []driver.Probe) {
+	for _, backend := range h.options.Backends {
+		all = append(all, backend.Probe(ctx))
+	}
+	return all
+}
+
 // open records a rig and, if claim agrees, boots it. It needs the opening lock.
 func (h *Handlers) open(ctx context.Context, by es.Caller, want rig.Opened, claim func(rig.ID) error) (r rig.Rig, err error) {
 	i := slices.IndexFunc(h.options.Backends, func(b driver.Backend) bool { return b.Kind() == want.Kind })

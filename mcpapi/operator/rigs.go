@@ -4,9 +4,11 @@ import (
 	"context"
 
 	"github.com/wardroom-mcp/wardroom/commands/rigs"
+	"github.com/wardroom-mcp/wardroom/commands/rigs/driver"
 	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/domain/rig"
 	"github.com/wardroom-mcp/wardroom/mcpapi"
+	"github.com/wardroom-mcp/wardroom/projections"
 	"github.com/wardroom-mcp/wardroom/projections/rigview"
 )
 
@@ -15,7 +17,11 @@ func Rigs(h *rigs.Handlers, v *rigview.Queries) []mcpapi.Tool {
 	closeRig := func(ctx context.Context, by es.Caller, key rig.ID) (rigs.State, error) {
 		return h.Close(ctx, by, rig.Close{RigID: key})
 	}
+	probe := func(ctx context.Context, _ es.Caller, _ struct{}) (projections.Items[driver.Probe], error) {
+		return projections.Whole(h.Probes(ctx)), nil
+	}
 	return []mcpapi.Tool{
+		mcpapi.Query(probe, mcpapi.Spec{Name: "rig.probe", Description: "Show which backend each kind of rig gets on this node, or what is missing."}),
 		mcpapi.Query(v.Items, mcpapi.Spec{Name: "rig.list", Role: mcpapi.Viewer, Description: "List rigs, newest first."}),
 		mcpapi.Query(v.Actions, mcpapi.Spec{Name: "rig.log", Description: "List what was done on a rig."}),
 		mcpapi.Command(h.Open, mcpapi.Spec{Name: "rig.open", Description: "Open an extra rig, which calls reach only by its id.", Unkeyed: true}),

@@ -183,6 +183,10 @@ func TestRigsDriveARealDesktop(t *testing.T) {
 	answers := func(want string) { t.Helper(); rigsAnswers(ada, want) }
 	assert.Contains(t, do(`{"action": "clipboard_read"}`), "nothing to report")
 	assert.Contains(t, do(`{"action": "clipboard_read", "selection": "xdnd"}`), "nothing to report")
+	probe, listed := w.rpc("rig.probe", `{}`).Get(`items.#(surface=="computer")`), ada.call("rig_list", `{}`).Get("rigs.0")
+	assert.Equal(t, listed.Get("[backend,accelerated]").Raw, probe.Get("[backend,accelerated]").Raw)
+	assert.Equal(t, `[true,false]`, probe.Get("[available,requires_install]").Raw)
+	assert.Contains(t, probe.Get("label").Str, map[bool]string{true: "not a VM", false: "virtual machine"}[listed.Get("backend").Str == "namespace-sandbox"])
 	do(`{"action": "clipboard_write", "text": "snip ✂"}`)
 	do(`{"action": "left_click", "coordinate": [300, 300]}`)
 	do(`{"action": "type", "text": $1}`, `echo "$(xclip -o -sel c), $(id -u | grep -cx 0) root, $(grep -c : /proc/net/dev) link, $(ls `+n.config.Data+` | wc -l) files" | tee /dev/tty | xclip -sel c`)
