@@ -45,6 +45,9 @@ var (
 // atSigns yields the place of each @ that may address somebody: outside Markdown's code, and in no word or address.
 func atSigns(text string) iter.Seq[int] {
 	return func(yield func(int) bool) {
+		if !strings.Contains(text, "@") {
+			return
+		}
 		start, fence := 0, ""
 		inList, mayIndent := false, false
 		for whole := range strings.Lines(text) {
@@ -61,6 +64,9 @@ func atSigns(text string) iter.Seq[int] {
 				mayIndent = true
 			default:
 				inList, mayIndent = listItem.MatchString(line) || inList && indented, false
+				if !strings.Contains(line, "@") {
+					break
+				}
 				prose := notProse.ReplaceAllStringFunc(line, func(part string) string { return strings.Repeat(" ", len(part)) })
 				for at, c := range prose {
 					if before, _ := utf8.DecodeLastRuneInString(line[:at]); c == '@' && !inWord(before) && !yield(start+at) {
