@@ -44,7 +44,21 @@ func (m Mode) Check() error {
 }
 
 // host is what stands in the way of a virtual machine.
-type host struct{ unsupported, missing, unaccelerated error }
+type host struct{ unsupported, missing, unaccelerated, unbootable error }
+
+// firstBoot is the outcome of the first accelerated boot, or of any that has succeeded since.
+// Only a boot shows that /dev/kvm and the kernel work, and a host on which they do not must still get rigs.
+var firstBoot atomic.Pointer[error]
+
+func noteBoot(err error) {
+	switch {
+	case err == nil:
+		firstBoot.Store(&err)
+	case !errors.Is(err, context.Canceled):
+		err = fmt.Errorf("the first one did not boot: %.500s", err)
+		firstBoot.CompareAndSwap(nil, &err)
+	}
+}
 
 func (m Mode) inspect() host {
 	switch {
@@ -53,7 +67,7 @@ func (m Mode) inspect() host {
 	case !vm.Supported:
 		return host{unsupported: errors.New("virtual machines need Linux on x86-64")}
 	}
-	return host{missing: vm.Missing(), unaccelerated: vm.Acceleration()}
+	return host{missing: vm.Missing(), unaccelerated: vm.Acceleration(), unbootable: *cmp.Or(firstBoot.Load(), new(error))}
 }
 
 // choose never falls back from VM, and never emulates unless asked to.
@@ -62,7 +76,7 @@ func (m Mode) choose(h host) driver.Probe {
 	if m == Namespace {
 		return sandboxed
 	}
-	if obstacle := cmp.Or(h.unsupported, h.unaccelerated, h.missing); obstacle != nil && m != VM {
+	if obstacle := cmp.Or(h.unsupported, h.unaccelerated, h.missing, h.unbootable); obstacle != nil && m != VM {
 		sandboxed.Note = "no VM: " + obstacle.Error()
 		return sandboxed
 	}
@@ -113,7 +127,11 @@ func Start(ctx context.Context, surface rig.Surface, order driver.Order, env ...
 		return guest.Start(env...)
 	case accelerated, emulated:
 		order.Step("booting the virtual machine")
-		return vm.Machine{MemoryMB: surface.MemoryMB(), Processors: surface.Processors(), Accelerated: order.Backend == accelerated, Env: env}.Start(ctx)
+		g, err := vm.Machine{MemoryMB: surface.MemoryMB(), Processors: surface.Processors(), Accelerated: order.Backend == accelerated, Env: env}.Start(ctx)
+		if order.Backend == accelerated {
+			noteBoot(err)
+		}
+		return g, err
 	}
 	return nil, fmt.Errorf("there is no backend %q", order.Backend)
 }

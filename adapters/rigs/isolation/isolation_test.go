@@ -1,10 +1,13 @@
 package isolation
 
 import (
+	"context"
 	"errors"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/wardroom-mcp/wardroom/adapters/rigs/vm"
 )
 
 func TestAutoNeverEmulatesAndVMNeverFallsBack(t *testing.T) {
@@ -19,6 +22,7 @@ func TestAutoNeverEmulatesAndVMNeverFallsBack(t *testing.T) {
 		{mode: Auto, backend: accelerated},
 		{mode: Auto, host: host{unaccelerated: cause}, backend: namespaces},
 		{mode: Auto, host: host{missing: cause}, backend: namespaces},
+		{mode: Auto, host: host{unbootable: cause}, backend: namespaces},
 		{mode: "", host: host{unsupported: cause}, backend: namespaces},
 		{mode: Namespace, backend: namespaces},
 		{mode: VM, backend: accelerated},
@@ -37,4 +41,17 @@ func TestAutoNeverEmulatesAndVMNeverFallsBack(t *testing.T) {
 		}
 	}
 	assert.ErrorContains(t, Mode("docker").Check(), `--rig-backend must be auto, vm or namespace, not "docker"`)
+}
+
+func TestOnlyAHostThatHasNeverBootedAMachineCountsAsUnableTo(t *testing.T) {
+	if !vm.Supported {
+		t.Skip("there are no virtual machines on this system")
+	}
+	after := func(outcome error) error { noteBoot(outcome); return Auto.inspect().unbootable }
+	defer firstBoot.Store(nil)
+	assert.NoError(t, after(context.Canceled))
+	assert.ErrorContains(t, after(errors.New("the cause")), "the cause")
+	assert.Equal(t, accelerated, VM.choose(host{unbootable: after(context.DeadlineExceeded)}).Backend)
+	assert.NoError(t, after(nil))
+	assert.NoError(t, after(errors.New("a passing failure")))
 }
