@@ -120,7 +120,8 @@ func (c Command) run(ctx context.Context) ([]byte, error) {
 			return nil, err
 		}
 		go func() {
-			fmt.Fprintln(os.Stderr, c.Argv[0], "ended:", cmd.Wait())
+			_ = cmd.Wait() // the state says how
+			fmt.Fprintf(os.Stderr, "\n%s ended: %s\n", c.Argv[0], cmd.ProcessState)
 			syscall.Exit(1)
 		}()
 		return nil, nil

@@ -12,7 +12,6 @@ import (
 	"github.com/hashicorp/yamux"
 
 	"github.com/wardroom-mcp/wardroom/adapters/sandbox"
-	"github.com/wardroom-mcp/wardroom/commands/rigs/driver"
 )
 
 // StartMachine starts a virtual machine's program in a sandbox, and returns when the agent in
@@ -22,7 +21,7 @@ func StartMachine(ctx context.Context, spec sandbox.Spec, emulated bool) (*Guest
 	if err != nil {
 		return nil, err
 	}
-	log := &driver.Capped{Limit: maxLog}
+	log := newLog()
 	spec.Stdout, spec.Stderr, spec.Files = log, log, append(spec.Files, theirs)
 	process, err := sandbox.Start(context.WithoutCancel(ctx), spec)
 	if theirs.Close(); err != nil {

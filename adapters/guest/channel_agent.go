@@ -78,4 +78,5 @@ func relay(conn, stream net.Conn) {
 	}()
 	_, _ = io.Copy(conn, stream)
 	conn.Close()
+	_, _ = io.Copy(io.Discard, stream) // or the server would wait for room to write the rest of a download
 }

@@ -6,20 +6,26 @@ package guest
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"maps"
 	"net"
 	"os"
+	"regexp"
 	"strings"
 	"time"
 
 	"github.com/wardroom-mcp/wardroom/adapters/sandbox"
 	"github.com/wardroom-mcp/wardroom/commands/rigs/driver"
+	"github.com/wardroom-mcp/wardroom/internal/excerpt"
 )
 
 const (
 	maxReply = 48 << 20
 	maxLog   = 4 << 10
 )
+
+// newLog keeps enough of the end for what comes before a guest kernel's report of its panic.
+func newLog() *excerpt.Writer { return &excerpt.Writer{Head: maxLog, Tail: 2 * maxLog} }
 
 // Guest is a running sandbox. It has Pause, Done and Close of a driver.Machine.
 type Guest struct {
@@ -28,7 +34,7 @@ type Guest struct {
 
 	process *sandbox.Process
 	link    link
-	log     *driver.Capped
+	log     *excerpt.Writer
 	main    mainProgram
 }
 
@@ -64,7 +70,7 @@ func (n Need) Path() string {
 
 // Start returns an empty guest with no folder on the host, whose programs get these variables.
 func Start(env ...string) (*Guest, error) {
-	log := &driver.Capped{Limit: maxLog}
+	log := newLog()
 	g, err := Open(context.Background(), sandbox.Spec{Env: env, Stderr: log})
 	if err == nil {
 		g.log = log
@@ -83,7 +89,7 @@ func Open(ctx context.Context, spec sandbox.Spec) (*Guest, error) {
 		return nil, err
 	}
 	defer theirs.Close()
-	g := &Guest{link: handover{control}, log: &driver.Capped{}, main: mainProgram{spec.Argv, spec.Limits.EnforcedProcesses()}}
+	g := &Guest{link: handover{control}, log: newLog(), main: mainProgram{spec.Argv, spec.Limits.EnforcedProcesses()}}
 	renamed := map[string]string{Self: self}
 	maps.Copy(renamed, spec.Renamed)
 	spec.Argv, spec.Renamed, spec.Files = []string{Self}, renamed, []*os.File{theirs}
@@ -114,6 +120,22 @@ func (g *Guest) Close() error {
 func (g *Guest) Abort(err error) error {
 	g.Close()
 	return fmt.Errorf("%w\n%s", err, g.log)
+}
+
+// serviceEnded is the agent's last line. Nothing else of the log is trusted, since a page may have chosen it.
+var serviceEnded = regexp.MustCompile(`(?m)^[\w./-]{1,100} ended: (exit status \d+|signal: [a-z ]{1,30})`)
+
+// Cause says why a guest has ended by itself.
+func (g *Guest) Cause() string {
+	ended := g.process.Wait()
+	if line := serviceEnded.FindString(g.log.String()); line != "" {
+		return strings.TrimSpace(line)
+	}
+	slog.Warn("a rig's machine has stopped", "error", ended, "printed", g.log.String())
+	if ended == nil {
+		return "the server's log has what it printed"
+	}
+	return ended.Error()
 }
 
 // Pause stops or continues every program in the guest.

@@ -132,6 +132,9 @@ func (h *Handlers) run(l *live, backend driver.Backend, want rig.Opened) error {
 	case <-l.ctx.Done():
 		return nil
 	case <-machine.Done():
+		if knows, ok := machine.(driver.Explainer); ok {
+			return errors.New("the machine stopped by itself: " + knows.Cause())
+		}
 		return errors.New("the machine stopped by itself")
 	}
 }

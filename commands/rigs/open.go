@@ -144,6 +144,9 @@ func (h *Handlers) open(ctx context.Context, by es.Caller, want rig.Opened, clai
 // makeRoom closes the least recently used rigs that nobody needs. It closes
 // none if that would not be enough.
 func (h *Handlers) makeRoom(ctx context.Context, neededMB int) error {
+	if neededMB > h.options.MemoryMB {
+		return errNoRoom.Withf("this rig needs %d MB, and the server's --rig-memory is %d", neededMB, h.options.MemoryMB)
+	}
 	neededMB -= h.options.MemoryMB
 	all := h.all()
 	for _, l := range all {

@@ -31,7 +31,7 @@ func (Backend) Open(ctx context.Context, order driver.Order) (driver.Machine, er
 	if err != nil {
 		return nil, err
 	}
-	if err := proxy.Proxy(order).Start(ctx, g); err != nil {
+	if err := proxy.Proxy(order).StartForDesktop(ctx, g); err != nil {
 		return nil, g.Abort(err)
 	}
 	m := &machine{Guest: g}

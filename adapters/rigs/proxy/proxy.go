@@ -25,6 +25,7 @@ const (
 const (
 	errNotAllowed = egress.Refusal("the host is not on the workspace's allowlist")
 	errNoServer   = egress.Refusal("no working run of this rig's space listens on that port, and the host is not on the workspace's allowlist")
+	errDesktop    = egress.Refusal("a desktop reaches only its own servers and those of its space's working runs, at localhost, and none listens there")
 	errThisHost   = egress.Refusal("that address belongs to the server's own host or link, which only localhost or the address itself on the allowlist opens")
 	errOwnPort    = egress.Refusal("a rig may not call the server that runs it")
 )
@@ -32,14 +33,32 @@ const (
 // Proxy serves one rig.
 type Proxy driver.Order
 
-// Start serves a guest until that ends.
-func (p Proxy) Start(ctx context.Context, g *guest.Guest) error {
+// Start serves a browser's guest until that ends. Its own loopback stays closed to pages, since the driver listens there.
+func (p Proxy) Start(ctx context.Context, g *guest.Guest) error { return serve(ctx, g, p.dial) }
+
+// StartForDesktop has no allowlist. The desktop's own servers come first, as they would without a proxy.
+func (p Proxy) StartForDesktop(ctx context.Context, g *guest.Guest) error {
+	return serve(ctx, g, func(ctx context.Context, _, target string) (net.Conn, error) {
+		host, port, _ := net.SplitHostPort(target) // what is malformed is not local
+		if number, _ := strconv.Atoi(port); address.Loopback(host) && strconv.Itoa(number) != Port {
+			if conn, err := g.Dial(ctx, "tcp", target); err == nil {
+				return conn, nil
+			}
+		}
+		if conn, ok := p.dialRun(ctx, host, port); ok {
+			return conn, nil
+		}
+		return nil, errDesktop
+	})
+}
+
+func serve(ctx context.Context, g *guest.Guest, dial func(ctx context.Context, network, target string) (net.Conn, error)) error {
 	listener, err := g.Listen(ctx, Address)
 	if err != nil {
 		return err
 	}
 	serving, stop := context.WithCancel(context.Background())
-	go egress.Proxy{Dial: p.dial}.Serve(serving, listener)
+	go egress.Proxy{Dial: dial}.Serve(serving, listener)
 	go func() { <-g.Done(); stop() }()
 	return nil
 }

@@ -214,6 +214,10 @@ func TestRigsDriveARealDesktop(t *testing.T) {
 	do(`{"action": "type", "text": "until curl -sfo page localhost:5173; do sleep 0.1; done; xclip -sel c page\n"}`)
 	answers("my own work")
 	stop()
+	do(`{"action": "type", "text": $1}`, `perl -MIO::Socket::INET -e '$s = IO::Socket::INET->new(LocalAddr => "127.0.0.1:8000", Listen => 1); `+
+		`while ($c = $s->accept) { sysread $c, $_, 999; print $c "HTTP/1.0 200 OK\n\nserved here"; close $c }' & `+
+		"until curl -sfo page localhost:8000; do sleep 0.1; done; xclip -sel c page\n")
+	answers("served here")
 
 	// With mouse reporting on, the terminal tells a program each button and key.
 	do(`{"action": "type", "text": $1}`, `printf '\e[?1000h\e[?1006h'; echo ready | xclip -sel c; read -rsd q x; echo "$x" | xclip -sel c`+"\n")
@@ -240,4 +244,7 @@ func TestRigsDriveARealDesktop(t *testing.T) {
 	do(`{"action": "set_display", "width": 5120, "height": 1601}`)
 	text, _ = rigsPicture(ada, "computer_use", rigsLook)
 	assert.Contains(t, text, "the image is 1280x400 and shows 2560x800")
+
+	ada.try("computer_use", `{"action": "type", "text": "kill -9 $(cat /tmp/.X*-lock)\n"}`) // it may end before it answers
+	assert.Regexp(t, `Xvfb ended: signal: killed|openbox ended: exit status`, string(n.await(t, 0, "RigFailed").Data))
 }

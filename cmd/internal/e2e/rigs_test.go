@@ -187,6 +187,12 @@ func TestRigsAreSharedByASpaceAndKeptFromOthers(t *testing.T) {
 	require.Equal(t, "serverShutdown", rigsListed(w.client, own).S("detail"))
 }
 
+func TestARigThatCanNeverFitIsToldSo(t *testing.T) {
+	t.Parallel()
+	w := start(t, new(rigsHost).use, func(c *app.Config) { c.Rigs.MemoryMB = 1000 }).world(t)
+	require.Contains(t, w.refused("rig_capacity", "browser_use", rigsLook), "needs 2048 MB, and the server's --rig-memory is 1000")
+}
+
 func TestRigsReportASlowBootAndEachFailureOnce(t *testing.T) {
 	t.Parallel()
 	host := rigsHost{boots: make(chan error), crash: make(chan struct{})}

@@ -80,6 +80,9 @@ type Machine interface {
 	Close() error
 }
 
+// Explainer is a Machine that can say why it has stopped by itself.
+type Explainer interface{ Cause() string }
+
 // Outcome is what an action gave.
 type Outcome struct {
 	// Summary is in our own words, and holds nothing that the rig chose.
