@@ -55,7 +55,7 @@ func noteBoot(err error) {
 	case err == nil:
 		firstBoot.Store(&err)
 	case !errors.Is(err, context.Canceled):
-		err = fmt.Errorf("the first one did not boot: %.500s", err)
+		err = fmt.Errorf("the first one did not boot: %.500s", err.Error())
 		firstBoot.CompareAndSwap(nil, &err)
 	}
 }
