@@ -26,8 +26,8 @@ import (
 
 // Finder is the read models.
 type Finder struct {
-	// Ready returns ready tickets in order, after a place in the queue.
-	Ready func(ctx context.Context, by es.Caller, label, after string, limit int) ([]work.Ready, error)
+	// Ready returns ready tickets in order.
+	Ready func(context.Context, es.Caller, work.Page) ([]work.Ready, error)
 	// HeldUp counts the open tickets that wait for a blocker.
 	HeldUp func(ctx context.Context, by es.Caller, label string) (int, error)
 	// Running lists the workspaces whose work runs, and has been started since any restore.

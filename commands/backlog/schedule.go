@@ -24,7 +24,7 @@ import (
 const (
 	pollInterval = 2 * time.Second
 	// firstPage is enough when a worker or two have become free. Later pages double, up to lastPage.
-	firstPage, lastPage = 8, 1024
+	firstPage, lastPage = 8, 256
 )
 
 // Service takes tickets, on one node at a time.
@@ -118,16 +118,22 @@ func (h *Handlers) plan(ctx context.Context, by es.Caller, terms work.Started, o
 		return p, err
 	}
 	projects := map[id.Project]id.Repo{"": ""}
-	for after, limit := "", firstPage; ; limit = min(2*limit, lastPage) {
-		page, err := h.Ready(ctx, by, terms.Label, after, limit)
+	for next := (work.Page{Label: terms.Label, Limit: firstPage}); ; next.Limit = min(2*next.Limit, lastPage) {
+		if next.OnlyFor == nil && len(p.Skipped) >= shown { // no more of those are shown
+			next.OnlyFor = []id.Agent{}
+			for _, w := range p.Workers {
+				next.OnlyFor = append(next.OnlyFor, w.Agent)
+			}
+		}
+		page, err := h.Ready(ctx, by, next)
 		for _, t := range page {
 			if _, known := projects[t.Project]; !known && err == nil {
 				projects[t.Project], err = h.Tickets.RepoOf(ctx, by, ticket.Ticket{Project: t.Project})
 			}
-			t.Repo, after = cmp.Or(t.Repo, projects[t.Project]), t.Place
+			t.Repo, next.After = cmp.Or(t.Repo, projects[t.Project]), t.Place
 			h.offer(p, t)
 		}
-		if err != nil || len(page) < limit || enough(p) {
+		if err != nil || len(page) < next.Limit || enough(p) {
 			return p, err
 		}
 	}

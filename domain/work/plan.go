@@ -149,3 +149,11 @@ func ChooseRepo(named id.Repo, all []id.Repo) (id.Repo, error) {
 	}
 	return "", ErrNoRepo.Withf("the workspace has %d repos, and neither the ticket nor its project names one as its repo_id", len(all))
 }
+
+// Page asks for ready tickets after a place in the queue.
+type Page struct {
+	Label, After string
+	Limit        int
+	// OnlyFor, unless it is nil, leaves out the tickets of other agents that could only be skipped.
+	OnlyFor []id.Agent
+}

@@ -102,15 +102,16 @@ func (q *Queries) HeldBy(ctx context.Context, by es.Caller, limit int) ([]Held, 
 		ORDER BY status <> 'inProgress', queue LIMIT $4`, by.Workspace, by.Agent, unfinished, limit)
 }
 
-// Backlog returns ready tickets in the order of the queue, after a place in it, but for those of orchestrations.
-func (q *Queries) Backlog(ctx context.Context, by es.Caller, label, after string, limit int) ([]work.Ready, error) {
-	narrow, args := Selection{Filter: Filter{Label: label}}.narrow([]any{by.Workspace})
+// Backlog returns a page of ready tickets in the order of the queue, but for those of orchestrations.
+func (q *Queries) Backlog(ctx context.Context, by es.Caller, p work.Page) ([]work.Ready, error) {
+	narrow, args := Selection{Filter: Filter{Label: p.Label}}.narrow([]any{by.Workspace, p.OnlyFor})
 	return projections.All[work.Ready](ctx, q.models, `SELECT id AS ticket, title, assignee, team_id AS team, project_id AS project, repo_id AS repo, queue AS place,
-			ARRAY(SELECT (SELECT status FROM tickets child WHERE id = r.ticket_id AND workspace_id = $3) FROM ticket_relations r
+			CASE WHEN nested THEN ARRAY(SELECT (SELECT status FROM tickets child WHERE id = r.ticket_id AND workspace_id = $3) FROM ticket_relations r
 				WHERE related_ticket_id = tickets.id AND relation = 'sub_issue_of' AND workspace_id = $3
-				AND EXISTS (SELECT FROM tickets WHERE id = r.ticket_id AND workspace_id = $3)) AS children
-		FROM tickets WHERE ready_in = $3 AND queue > $1 AND NOT supervised`+narrow+unhindered+` ORDER BY queue LIMIT (SELECT $2::int)`,
-		append([]any{after, limit}, args...)...)
+				AND EXISTS (SELECT FROM tickets WHERE id = r.ticket_id AND workspace_id = $3)) END AS children
+		FROM tickets WHERE ready_in = $3 AND queue > $1 AND NOT supervised
+			AND coalesce(nested OR assignee = '' OR assignee = ANY ($4::text[]), true)`+narrow+unhindered+` ORDER BY queue LIMIT (SELECT $2::int)`,
+		append([]any{p.After, p.Limit}, args...)...)
 }
 
 // HeldUp counts the open tickets that wait for a blocker.

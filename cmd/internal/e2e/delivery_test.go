@@ -314,6 +314,24 @@ func TestWithSeveralReposATicketMustNameOne(t *testing.T) {
 	require.Equal(t, "done", b.statusOf(ticket))
 }
 
+func TestWorkFindsItsTicketsBehindManyOfOtherAgents(t *testing.T) {
+	t.Parallel()
+	b := newBacklog(t)
+	assigned := func(agent, shell string) string {
+		ticket := b.task(shell)
+		b.rpc("ticket.update", `{"id": $1, "assignee": $2}`, ticket, agent)
+		return ticket
+	}
+	for range 130 {
+		assigned(b.Bo, "touch theirs")
+	}
+	assigned(b.Ada, "touch assigned")
+	b.task("touch unassigned")
+	status := b.work(`{"worker_ids": [$1]}`, b.Ada)
+	require.Equal(t, []string{"assigned", "file.txt", "unassigned"}, b.files("main"))
+	require.Len(t, status.Get("skipped_tickets").Array(), 100)
+}
+
 func TestAnOrchestrationsChildrenBuildOnEachOthersLandedWork(t *testing.T) {
 	t.Parallel()
 	b := newBacklog(t)
