@@ -47,6 +47,7 @@ type Kernel struct {
 type aggregate interface {
 	describe() Aggregate
 	forget()
+	preload(ctx context.Context, stream string) error
 }
 
 // Now returns the time at the precision that Postgres keeps.

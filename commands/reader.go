@@ -123,8 +123,15 @@ func (r *reader[K, S]) notFound(key K) error { return es.NotFound(r.noun(), key)
 
 func (r *reader[K, S]) noun() string { return strings.ReplaceAll(r.catalog.Kind(), "_", " ") }
 
+func (r *reader[K, S]) preload(ctx context.Context, name string) error {
+	return r.named(name).refresh(ctx)
+}
+
 func (r *reader[K, S]) open(workspace id.Workspace, key K) *stream[S] {
-	name := r.Stream(workspace, key)
+	return r.named(r.Stream(workspace, key))
+}
+
+func (r *reader[K, S]) named(name string) *stream[S] {
 	if s, ok := r.cache.Get(name); ok {
 		return s.(*stream[S])
 	}

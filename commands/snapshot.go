@@ -6,9 +6,14 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"log/slog"
+	"runtime"
 	"slices"
 	"sort"
+	"time"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/wardroom-mcp/wardroom/domain/es"
 	"github.com/wardroom-mcp/wardroom/eventstore/snapshot"
 )
 
@@ -66,6 +71,23 @@ func (p packedCalls) with(calls map[string]int64) (packed packedCalls) {
 		packed = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(packed, entry[0]), entry[1])
 	}
 	return packed
+}
+
+// Preload reads the long streams before calls come. Among a busy team's calls, each would take several times as long, and hold them all up.
+func (k *Kernel) Preload(ctx context.Context, limit time.Duration) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	var loads errgroup.Group
+	loads.SetLimit(runtime.GOMAXPROCS(0))
+	for _, name := range k.Snapshots.Current().Streams() {
+		k.mu.Lock()
+		r := k.readers[es.Meta{Stream: name}.Kind()]
+		k.mu.Unlock()
+		if r != nil && ctx.Err() == nil {
+			loads.Go(func() error { return r.preload(ctx, name) })
+		}
+	}
+	_ = loads.Wait() // the first call that needs one tries again
 }
 
 // resume starts an unread stream from its snapshot, if the log still has the event at which that ends.

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -77,6 +78,15 @@ func TestALongStreamIsReadOnceAndThenFromItsSnapshot(t *testing.T) {
 	events, err := r.Change(t.Context(), first, "a", count)
 	require.NoError(t, err)
 	require.Len(t, events, length, "a call from before the snapshot is still known")
+
+	counter := &metered{Store: log}
+	warm := &commands.Kernel{Store: counter, Snapshots: &snapshot.Store{Root: folder}}
+	r = commands.Own[string](warm, tallies)
+	require.NoError(t, warm.Forget(0))
+	warm.Preload(t.Context(), time.Minute)
+	require.EqualValues(t, 1, counter.read.Swap(0), "it is read before anyone asks")
+	require.NoError(t, r.View(t.Context(), caller(), "a", func(tally) error { return nil }))
+	require.Zero(t, counter.read.Load())
 
 	restart(kernel(t, pgtest.URL(t)).Store, &snapshot.Store{Root: folder}, 0, 0) // another log
 	require.NoError(t, os.Truncate(files()[0], 100))

@@ -7,13 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
 	"reflect"
 	"sync"
 	"time"
 
-	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/eventstore/internal/pack"
 )
 
@@ -30,8 +30,25 @@ type Store struct {
 type Generation struct {
 	store  *Store
 	folder string
-	// files spares a look at the disk for the many streams that have none.
-	files sync.Map
+	// streams spares a look at the disk for the many that have none.
+	streams sync.Map
+}
+
+// unfinished ends a file's name while it is written. No escaped name ends so.
+const unfinished = "%"
+
+func (g *Generation) path(stream string) string {
+	return filepath.Join(g.folder, url.PathEscape(stream))
+}
+
+// Streams lists those that have a snapshot.
+func (g *Generation) Streams() (all []string) {
+	if g != nil {
+		for stream := range g.streams.Range {
+			all = append(all, stream.(string))
+		}
+	}
+	return all
 }
 
 // Reset deletes the snapshots that another build made, whose folds may differ, or that may hold redacted text.
@@ -61,7 +78,9 @@ func (s *Store) Reset(redactions int) error {
 		case err != nil || path == s.Root || path == g.folder:
 			return err
 		case filepath.Dir(path) == g.folder:
-			g.files.Store(entry.Name(), nil)
+			if stream, err := url.PathUnescape(entry.Name()); err == nil {
+				g.streams.Store(stream, nil)
+			}
 			return nil
 		case entry.IsDir():
 			if err := os.RemoveAll(path); err != nil {
@@ -92,11 +111,10 @@ func (g *Generation) Load(stream string, into any) bool {
 	if g == nil {
 		return false
 	}
-	name := id.Hash(stream)
-	if _, ok := g.files.Load(name); !ok {
+	if _, ok := g.streams.Load(stream); !ok {
 		return false
 	}
-	content, err := os.ReadFile(filepath.Join(g.folder, name))
+	content, err := os.ReadFile(g.path(stream))
 	if err != nil || len(content) < sha256.Size {
 		return false
 	}
@@ -120,11 +138,10 @@ func (g *Generation) Save(stream string, from any) error {
 		return nil
 	}
 	// The sum tells a file that a crash has cut short.
-	name, sum := id.Hash(stream), sha256.Sum256(encoded)
-	path := filepath.Join(g.folder, name)
-	if err := os.WriteFile(path+".new", append(sum[:], encoded...), 0o600); err != nil {
+	path, sum := g.path(stream), sha256.Sum256(encoded)
+	if err := os.WriteFile(path+unfinished, append(sum[:], encoded...), 0o600); err != nil {
 		return err
 	}
-	g.files.Store(name, nil)
-	return os.Rename(path+".new", path)
+	g.streams.Store(stream, nil)
+	return os.Rename(path+unfinished, path)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"time"
 
 	"github.com/wardroom-mcp/wardroom/commands"
 	"github.com/wardroom-mcp/wardroom/commands/governance"
@@ -26,10 +27,15 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{services: build(in), stopped: sync.OnceValue(in.unwind)}
-	if err := inTurn(ctx, s.claimFormat, s.buildModels, s.follow, s.bootstrap, s.startBackground, s.startJobs, s.serve); err != nil {
+	if err := inTurn(ctx, s.claimFormat, s.buildModels, s.follow, s.bootstrap, s.preload, s.startBackground, s.startJobs, s.serve); err != nil {
 		return nil, errors.Join(err, s.Stop())
 	}
 	return s, nil
+}
+
+func (s *Server) preload(ctx context.Context) error {
+	s.kernel.Preload(ctx, time.Second)
+	return nil
 }
 
 func inTurn(ctx context.Context, steps ...func(context.Context) error) error {
