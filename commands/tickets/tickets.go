@@ -121,9 +121,9 @@ func (h *Handlers) Update(ctx context.Context, by es.Caller, c ticket.Update) (R
 	return result, h.tickets.Replacing(ctx, by, c.TicketID, change)
 }
 
-// Show runs a query that shows a ticket's description, after which the caller may replace it.
-func (h *Handlers) Show(ctx context.Context, by es.Caller, key id.Ticket, query func() error) error {
-	return h.tickets.Show(ctx, by, key, func(t ticket.Ticket) es.Written { return t.ToRead() }, query)
+// NoteRead records that the caller has been shown a ticket's description, and so may replace it.
+func (h *Handlers) NoteRead(ctx context.Context, by es.Caller, key id.Ticket, w es.Written) error {
+	return h.tickets.NoteRead(ctx, by, key, w)
 }
 
 // Override changes a ticket, whatever the workflow says.

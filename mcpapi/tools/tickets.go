@@ -19,7 +19,7 @@ func Tickets(h *tickets.Handlers, v *ticketview.Queries) []mcpapi.Tool {
 			Actions:     writes, RequiresApproval: true, Additive: true,
 			Replayable: true,
 		}),
-		mcpapi.Query(showing(getTicket(h, v), h.Show, ticketWanted.key), mcpapi.Spec{
+		mcpapi.Query(getTicket(h, v), mcpapi.Spec{
 			Name:        "get_ticket",
 			Role:        mcpapi.Viewer,
 			Description: "Read one ticket in full by id or key, with its comments and history if you ask.",

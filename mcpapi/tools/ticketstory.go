@@ -6,7 +6,6 @@ import (
 
 	"github.com/wardroom-mcp/wardroom/commands/tickets"
 	"github.com/wardroom-mcp/wardroom/domain/es"
-	"github.com/wardroom-mcp/wardroom/domain/id"
 	"github.com/wardroom-mcp/wardroom/domain/ticket"
 	"github.com/wardroom-mcp/wardroom/mcpapi"
 	"github.com/wardroom-mcp/wardroom/projections"
@@ -19,8 +18,6 @@ type ticketWanted struct {
 	History  bool `json:"include_history,omitempty"`
 }
 
-func (in ticketWanted) key() id.Ticket { return ticket.Keyed(string(in.TicketID)) }
-
 type ticketStory struct {
 	ticketview.Detail
 	Comments        []ticket.Remark  `json:"comments,omitzero"`
@@ -32,10 +29,16 @@ type ticketStory struct {
 // getTicket is get_ticket, with as many of the newest comments and changes as fit.
 func getTicket(h *tickets.Handlers, v *ticketview.Queries) mcpapi.Handler[ticketWanted, ticketStory] {
 	return func(ctx context.Context, by es.Caller, in ticketWanted) (s ticketStory, err error) {
-		if s.Detail, err = v.Get(ctx, by, in.One); err != nil || !in.Comments && !in.History {
+		if s.Detail, err = v.Get(ctx, by, in.One); err != nil {
 			return s, err
 		}
+		if !in.Comments && !in.History {
+			return s, h.NoteRead(ctx, by, s.TicketID, s.ToRead())
+		}
 		comments, history, err := h.Story(ctx, by, s.TicketID)
+		if err != nil {
+			return s, err
+		}
 		room := projections.NewBudget(0)
 		room.Fits(s.Detail)
 		if in.Comments {
@@ -44,7 +47,7 @@ func getTicket(h *tickets.Handlers, v *ticketview.Queries) mcpapi.Handler[ticket
 		if in.History {
 			s.History, s.HistoryOmitted = newest(room, history)
 		}
-		return s, err
+		return s, h.NoteRead(ctx, by, s.TicketID, s.ToRead())
 	}
 }
 

@@ -46,6 +46,8 @@ CREATE TABLE tickets (
     held             text NOT NULL DEFAULT '', -- why its tracker keeps it from being ready
     relinked         bigint NOT NULL DEFAULT 0, -- where in the log its parent or blockers last changed, if it has an issue
     nested           boolean NOT NULL DEFAULT false, -- it has, or once had, a parent or a child
+    described_by     text NOT NULL DEFAULT '', -- who last wrote the description
+    described        bigint NOT NULL DEFAULT 0, -- and at which revision of the ticket's stream
     PRIMARY KEY (id, workspace_id)
 );
 

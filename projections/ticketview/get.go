@@ -69,6 +69,14 @@ type Detail struct {
 	FinishedAt *time.Time `json:"finished_at,omitempty"`
 	ClaimedAt  *time.Time `json:"claimed_at,omitempty"`
 	Blockers   int        `json:"unfinished_blockers,omitempty"`
+
+	DescribedBy string `json:"-"`
+	Described   int64  `json:"-"`
+}
+
+// ToRead is that of the ticket as it is shown.
+func (d Detail) ToRead() es.Written {
+	return ticket.Ticket{Description: d.Description, Described: es.Written{By: d.DescribedBy, Revision: d.Described}}.ToRead()
 }
 
 // Get finds a ticket by id or key. The parent is the one relation whose sort key starts with 0.
@@ -76,7 +84,7 @@ func (q *Queries) Get(ctx context.Context, by es.Caller, in One) (Detail, error)
 	return projections.One[Detail](ctx, q.models, es.NotFound("ticket", in.TicketID), `
 		SELECT `+summary+`, description, collaborators, roles, linked_prs, team_id, project_id, space_id, repo_id, change_id, output, error_message,
 			delegated_by, delegation_depth, delegation_root, pipeline_run_id, pipeline_step_id,
-			created_by, created_at, updated_at, started_at, finished_at, claimed_at, blockers, held,
+			created_by, created_at, updated_at, started_at, finished_at, claimed_at, blockers, held, described_by, described,
 			(SELECT related_ticket_id FROM ticket_relations WHERE workspace_id = $1 AND ticket_id = tickets.id AND sort_key < '1') AS parent_id
 		FROM tickets WHERE workspace_id = $1 AND id = `+named, by.Workspace, ticket.Keyed(string(in.TicketID)), in.TicketID)
 }

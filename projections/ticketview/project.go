@@ -15,7 +15,7 @@ import (
 )
 
 // Projection fills the read model.
-var Projection = projections.New("tickets", projections.Version(9),
+var Projection = projections.New("tickets", projections.Version(10),
 	projections.On(func(b *pgx.Batch, m es.Meta, e ticket.Created) {
 		insert(b, m, ticket.Imported{Past: ticket.Past{Title: e.Title, Description: e.Description, Priority: e.Priority, Labels: e.Labels, Status: ticket.Open}})
 	}),
@@ -91,18 +91,18 @@ const inserted = "inserted"
 func insert(b *pgx.Batch, m es.Meta, e ticket.Imported) {
 	created := cmp.Or(e.CreatedAt, m.At)
 	projections.QueueRow(b, projections.Order{As: []string{m.AggregateID(), inserted}}, `INSERT INTO tickets (workspace_id, id, title, description, priority, labels, created_by, created_at, updated_at, updated,
-			status, assignee, started_at, finished_at, old_key, queue, nested, blockers)
+			status, assignee, started_at, finished_at, old_key, queue, described_by, described, nested, blockers)
 		SELECT workspace, ticket, title, description, priority, CASE WHEN labels IS NOT NULL THEN ARRAY(SELECT json_array_elements_text(labels)) END,
-			creator, created, changed, position, state, assignee, started, ended, old_key, queue,
+			creator, created, changed, position, state, assignee, started, ended, old_key, queue, writer, revision,
 			(SELECT true FROM ticket_relations WHERE related_ticket_id = ticket AND relation IN ('parent_of', 'sub_issue_of') AND workspace_id = workspace LIMIT 1) IS TRUE, (
 			SELECT count(*) FROM ticket_relations r WHERE related_ticket_id = ticket AND relation = 'blocking' AND workspace_id = workspace
 			AND (SELECT `+cleared+` FROM tickets WHERE id = r.ticket_id AND workspace_id = workspace) IS NOT TRUE)
 		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::json[], $7::text[], $8::timestamptz[], $9::timestamptz[], $10::bigint[],
-			$11::text[], $12::text[], $13::timestamptz[], $14::timestamptz[], $15::text[], $16::text[])
-			AS added (workspace, ticket, title, description, priority, labels, creator, created, changed, position, state, assignee, started, ended, old_key, queue)`,
+			$11::text[], $12::text[], $13::timestamptz[], $14::timestamptz[], $15::text[], $16::text[], $17::text[], $18::bigint[])
+			AS added (workspace, ticket, title, description, priority, labels, creator, created, changed, position, state, assignee, started, ended, old_key, queue, writer, revision)`,
 		m.Workspace, m.AggregateID(), e.Title, e.Description, e.Priority.String(), e.Labels, cmp.Or(e.CreatedBy, message.SenderOf(m.Actor).SenderID),
 		created, cmp.Or(e.UpdatedAt, created), m.Position, e.Status, e.Agent, es.OrNull(e.StartedAt), es.OrNull(e.FinishedAt), e.Key,
-		fmt.Sprintf("%s%s%019d", urgency(e.Priority), created.UTC().Format("20060102150405.000000"), m.Position))
+		fmt.Sprintf("%s%s%019d", urgency(e.Priority), created.UTC().Format("20060102150405.000000"), m.Position), m.Written().By, m.Revision)
 	recount(b, m, ticket.Open, e.Status)
 	addTerms(b, m, e.Past)
 }
@@ -139,8 +139,9 @@ func detailsUpdated(b *pgx.Batch, m es.Meta, e ticket.DetailsUpdated) {
 		priority, digit = new(e.Priority.String()), new(urgency(*e.Priority))
 	}
 	set(b, m, `title = coalesce(v1, title), description = coalesce(v2, description), priority = coalesce(v3, priority),
-		labels = CASE WHEN v4 IS NULL THEN labels ELSE ARRAY(SELECT json_array_elements_text(v4)) END, queue = coalesce(v5 || substr(queue, 2), queue)`,
-		e.Title, e.Description, priority, e.Labels, digit)
+		labels = CASE WHEN v4 IS NULL THEN labels ELSE ARRAY(SELECT json_array_elements_text(v4)) END, queue = coalesce(v5 || substr(queue, 2), queue),
+		described_by = CASE WHEN v2 IS NULL THEN described_by ELSE v6 END, described = CASE WHEN v2 IS NULL THEN described ELSE v7 END`,
+		e.Title, e.Description, priority, e.Labels, digit, m.Written().By, int(m.Revision))
 }
 
 func related(b *pgx.Batch, m es.Meta, e relation.Added) {
