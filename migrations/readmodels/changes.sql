@@ -35,6 +35,15 @@ CREATE TABLE changes (
 CREATE INDEX ON changes (space_id, workspace_id);
 CREATE INDEX ON changes (review_space, workspace_id) WHERE review_space <> '';
 
+-- The ends of changes again, for counting: a change's own row is wide, and leaves many old versions.
+CREATE TABLE change_ends (
+    workspace_id text NOT NULL,
+    change_id    text NOT NULL,
+    landed       boolean NOT NULL,
+    ended_at     timestamptz NOT NULL,
+    PRIMARY KEY (change_id, workspace_id)
+);
+
 CREATE TABLE change_checks (
     workspace_id text NOT NULL,
     change_id    text NOT NULL,
@@ -66,5 +75,6 @@ CREATE INDEX ON changes (repo_id, workspace_id, position) WHERE status <> 'lande
 CREATE INDEX ON changes (ended_at) WHERE ended_at IS NOT NULL;
 CREATE INDEX ON changes (status, workspace_id, ended_at) WHERE ended_at IS NOT NULL;
 CREATE INDEX ON changes (status, workspace_id, position);
+CREATE INDEX ON change_ends (ended_at);
 CREATE INDEX ON changes (landed_commit text_pattern_ops) WHERE landed_commit <> '';
 CREATE INDEX ON changes (position) WHERE status = 'landed' AND NOT proved;

@@ -16,7 +16,7 @@ import (
 )
 
 // Projection fills the read model.
-var Projection = projections.New("changes", projections.Version(3),
+var Projection = projections.New("changes", projections.Version(4),
 	projections.On(func(b *pgx.Batch, m es.Meta, e change.Opened) {
 		b.Queue(`INSERT INTO changes VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $8)`,
 			m.Workspace, m.AggregateID(), e.Repo, e.Ticket, e.Space, e.Author, e.Title, m.At, m.Position)
@@ -25,6 +25,7 @@ var Projection = projections.New("changes", projections.Version(3),
 	projections.On(func(b *pgx.Batch, m es.Meta, e change.Requested) {
 		move(b, m, e.Status, "", `, author_id = $6, outside = $7, work_id = $8, asked = $9, unsettled = true, ended_at = NULL, requested_at = coalesce(requested_at, $3)`,
 			e.Author, e.Outside, e.Work, m.Position)
+		b.Queue(`DELETE FROM change_ends WHERE workspace_id = $1 AND change_id = $2`, m.Workspace, m.AggregateID())
 	}),
 	projections.On(func(b *pgx.Batch, m es.Meta, e change.Submitted) {
 		move(b, m, change.Checking, "", `, attempts = $6, asked = $7`, e.Attempt, m.Position)
@@ -53,9 +54,11 @@ var Projection = projections.New("changes", projections.Version(3),
 	projections.On(func(b *pgx.Batch, m es.Meta, _ change.LandingBegan) { set(b, m, `obstacle = '', reason = ''`) }),
 	projections.On(func(b *pgx.Batch, m es.Meta, e change.Landed) {
 		move(b, m, change.HasLanded, "", `, landed_commit = $6, by_hand = $7, asked = $8, unsettled = true, ended_at = $3`, e.Commit, e.ByHand, m.Position)
+		end(b, m)
 	}),
 	projections.On(func(b *pgx.Batch, m es.Meta, e change.Abandoned) {
 		move(b, m, change.WasAbandoned, e.Why, `, asked = $6, unsettled = true, ended_at = $3`, m.Position)
+		end(b, m)
 	}),
 	projections.On(func(b *pgx.Batch, m es.Meta, _ change.Settled) { set(b, m, `unsettled = false`) }),
 	projections.On(func(b *pgx.Batch, m es.Meta, _ change.PullBegan) { set(b, m, `obstacle = '', reason = ''`) }),
@@ -86,6 +89,12 @@ func set(b *pgx.Batch, m es.Meta, assignments string, values ...any) {
 // move is set for a new status. Further values are $6 onwards.
 func move(b *pgx.Batch, m es.Meta, to change.Status, reason, more string, values ...any) {
 	set(b, m, `status = $4, reason = $5, obstacle = '', proposed = false`+more, append([]any{to, firstLine(reason)}, values...)...)
+}
+
+// end follows the move to a final status.
+func end(b *pgx.Batch, m es.Meta) {
+	b.Queue(`INSERT INTO change_ends SELECT workspace_id, id, status = 'landed', ended_at FROM changes WHERE workspace_id = $1 AND id = $2
+		ON CONFLICT (change_id, workspace_id) DO UPDATE SET landed = excluded.landed, ended_at = excluded.ended_at`, m.Workspace, m.AggregateID())
 }
 
 func firstLine(text string) string {

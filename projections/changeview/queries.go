@@ -26,10 +26,9 @@ const (
 	summary  = `id, status, title, ticket_id, repo_id, author_id, head, landed_commit, attempts, cost_cents, reason, obstacle, updated_at, position, outside, pull_url, proposed`
 	// latest bounds the changes that one look at a base, or one status, goes through.
 	latest = `200`
-	// within is what has ended in the workspace $1 since $2. Its changes are counted from an index alone.
+	// within is what has ended in the workspace $1 since $2.
 	within     = ` WHERE ended_at >= $2 AND workspace_id = $1`
-	countEnded = `SELECT (SELECT count(*) FROM changes` + within + ` AND status = 'landed') AS landed,
-		(SELECT count(*) FROM changes` + within + ` AND status = 'abandoned') AS abandoned`
+	countEnded = `SELECT count(*) FILTER (WHERE landed) AS landed, count(*) FILTER (WHERE NOT landed) AS abandoned FROM change_ends` + within
 )
 
 // Filter is the input of change.list.

@@ -116,8 +116,8 @@ func (q *Queries) Backlog(ctx context.Context, by es.Caller, p work.Page) ([]wor
 
 // HeldUp counts the open tickets that wait for a blocker.
 func (q *Queries) HeldUp(ctx context.Context, by es.Caller, label string) (int, error) {
-	narrow, args := Selection{Filter: Filter{Label: label}}.narrow([]any{by.Workspace})
+	narrow, args := Selection{Filter: Filter{Label: label}}.narrow(nil)
 	row, err := projections.One[struct{ N int }](ctx, q.models, nil,
-		`SELECT count(*) AS n FROM tickets WHERE status = $1 AND blockers > $2 AND workspace_id = $3`+narrow, append([]any{"open", 0}, args...)...)
+		`SELECT count(*) AS n FROM tickets WHERE status = $1 AND blockers > 0 AND workspace_id = $2`+narrow, append([]any{"open", by.Workspace}, args...)...)
 	return row.N, err
 }

@@ -314,6 +314,23 @@ func TestWithSeveralReposATicketMustNameOne(t *testing.T) {
 	require.Equal(t, "done", b.statusOf(ticket))
 }
 
+func TestAStatusCountsEachChangeByItsLastEnd(t *testing.T) {
+	t.Parallel()
+	b := newBacklog(t)
+	broken := b.task("touch broken" + commitAll)
+	for _, ticket := range []string{broken, b.task("touch later", broken)} {
+		b.call("update_ticket", `{"ticket_id": $1, "add_labels": ["mine"]}`, ticket)
+	}
+	b.task("touch other", broken)
+	const counts = "[counts.landed,counts.abandoned,held_up_tickets]"
+	require.Equal(t, "[0,1,1]", b.work(`{"max_attempts": 1, "label": "mine"}`).Get(counts).Raw)
+
+	b.rpc("work.stop", `{}`)
+	b.git("merge", "-q", b.changeOf(broken).S("head"))
+	b.node.await(t, 0, "ChangeLanded")
+	require.Equal(t, "[1,0]", b.rpc("work.status", `{}`).Get("[counts.landed,counts.abandoned]").Raw)
+}
+
 func TestWorkFindsItsTicketsBehindManyOfOtherAgents(t *testing.T) {
 	t.Parallel()
 	b := newBacklog(t)
