@@ -71,7 +71,7 @@ func TestBatchesAndTheTailAreBoundedInBytes(t *testing.T) {
 		storetest.Append(t, store, sized(storetest.Records(stream, revision, 1), eventstore.MaxAppendBytes-1024))
 	}
 	require.Nil(t, store.tail.after(7))
-	require.NotNil(t, store.tail.after(8))
+	require.NotNil(t, store.tail.after(n-backend.TailBytes*3/4/eventstore.MaxAppendBytes), "it sheds a quarter at a time")
 
 	var after es.Position
 	for batch, err := range store.Subscribe(storetest.Context(t), 0) {
