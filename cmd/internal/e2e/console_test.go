@@ -73,6 +73,8 @@ func TestTheInboxAnswersWhatWaits(t *testing.T) {
 	}
 	b.until(`document.querySelectorAll('[data-item]').length === 3`)
 	titles := strings.Split(b.text("[data-item] h2"), "\n")
+	require.Equal(t, "armed", b.eval(`((item) => (mark(undefined), mark(item, false), item.focus(), item.dataset.marked))(document.querySelector('[data-item]'))`).Str,
+		"an item that has only just got the mark is armed by choosing it")
 	b.click("[data-item]:nth-child(2) .tag")
 	for _, next := range []string{titles[2], titles[0]} {
 		b.press("r")

@@ -30,7 +30,7 @@ function every(selector, within = document) {
  * @param {boolean} chosen Whether the visitor picked it, and so has seen it.
  */
 function mark(item, chosen) {
-  if (item === marked) return;
+  if (item === marked && !chosen) return;
   clearTimeout(armTimer);
   delete marked?.dataset.marked;
   marked = item;
